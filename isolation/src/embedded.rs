@@ -90,6 +90,7 @@ struct Channel {
 }
 
 struct EmbeddedConnection {
+    clock: Clock,
     channel: Rc<Channel>,
     session: Option<LocalBoxFuture<'static, ()>>,
 }
@@ -108,7 +109,11 @@ impl SpecServer for Embedded {
     async fn connect(&self, settings: &[(&str, &str)]) -> Result<EmbeddedConnection, String> {
         let channel = Rc::new(Channel::default());
         let session = self.open(DATABASE, settings, channel.clone()).await?;
-        Ok(EmbeddedConnection { session: Some(Box::pin(converse(session, channel.clone()))), channel })
+        Ok(EmbeddedConnection {
+            clock: self.0.clock().clone(),
+            session: Some(Box::pin(converse(session, channel.clone()))),
+            channel,
+        })
     }
 }
 
@@ -128,7 +133,9 @@ async fn converse(mut session: Session, channel: Rc<Channel>) {
 }
 
 impl SpecConnection for EmbeddedConnection {
+    /// The clock moves by the least that it can, so that each step has a later time and no timeout comes nearer.
     fn send(&mut self, sql: &str) {
+        self.clock.spend(Duration::from_micros(1));
         self.channel.query.replace(Some(sql.into()));
     }
 

@@ -9,6 +9,7 @@
 mod embedded;
 mod expected;
 mod explore;
+mod layout;
 mod prose;
 mod remote;
 mod runner;
@@ -20,7 +21,7 @@ mod trace;
 
 pub use embedded::{Setup, run_embedded};
 pub use expected::{Expected, find_specs};
-pub use explore::{Exploration, Explorer, Find};
+pub use explore::{Exploration, Explorer, Find, Program, ProgramFailure, Seat};
 pub use remote::Remote;
 pub use runner::{RunError, STEP_TIMEOUT, run};
 pub use script::{

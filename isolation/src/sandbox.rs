@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tuplock_lockmgr::Stuck;
-use tuplock_session::Engine;
+use tuplock_session::{Engine, Login};
 
 use crate::Setup;
 use crate::script::{InputError, Loader, Psql, Script};
@@ -13,6 +13,7 @@ const SUPERUSER: &str = "postgres";
 #[derive(Clone)]
 pub struct Sandbox {
     pub engine: Arc<Engine>,
+    pub user: Arc<str>,
     /// The database that the schema's script was connected to at its end.
     pub database: Arc<str>,
     /// The statements that were sent to load the schema.
@@ -22,9 +23,20 @@ pub struct Sandbox {
 impl Sandbox {
     /// The calling thread needs [`tuplock_session::STACK_SIZE`].
     pub fn load(setup: &Setup, schema: &Script) -> Result<Sandbox, InputError> {
+        Sandbox::load_after(setup, schema, |_, _| ())
+    }
+
+    /// `prepare` sees the session that will load the schema.
+    pub fn load_after(
+        setup: &Setup,
+        schema: &Script,
+        prepare: impl FnOnce(&Engine, &Psql),
+    ) -> Result<Sandbox, InputError> {
         let engine = setup.start().map_err(InputError)?;
-        let sandbox = Sandbox { engine, database: "postgres".into(), statements: Arc::default() };
+        let sandbox =
+            Sandbox { engine, user: SUPERUSER.into(), database: "postgres".into(), statements: Arc::default() };
         let (mut psql, mut loader) = (sandbox.connect()?, Loader::creating_roles());
+        prepare(&sandbox.engine, &psql);
         let database = sandbox.block_on(async {
             loader.run(&mut psql, schema).await.and_then(|()| loader.finish())?;
             let database = psql.database().clone();
@@ -35,8 +47,16 @@ impl Sandbox {
     }
 
     pub fn connect(&self) -> Result<Psql, InputError> {
-        let psql = self.block_on(Psql::connect(&self.engine, SUPERUSER, &self.database))?;
-        psql.map_err(|error| InputError(format!("cannot connect: {error}")))
+        self.log_in(self.login())
+    }
+
+    pub fn login(&self) -> Login {
+        Login { user: self.user.to_string(), database: self.database.to_string(), settings: Vec::new(), address: None }
+    }
+
+    pub fn log_in(&self, login: Login) -> Result<Psql, InputError> {
+        self.block_on(Psql::log_in(&self.engine, login))?
+            .map_err(|error| InputError(format!("cannot connect: {error}")))
     }
 
     /// Runs work that no other session takes part in.

@@ -60,7 +60,7 @@ pub use locker::{Acquired, Locker, Owner};
 pub use log::{LogLayout, LogRecord, LogSink, LogVerbosity, Logger};
 pub use manager::{LockLimits, LockManager};
 pub use mode::LockMode;
-pub use observer::{Ending, ObservedKey, Observer, ProcEvent, SchedulePoint};
+pub use observer::{Draw, Ending, ObservedKey, Observer, ProcEvent, SchedulePoint, Steering};
 pub use password::without_passwords;
 pub use predicate::{
     Declaration, OwnLock, PredicateLimits, PredicateLock, PredicateManager, PredicateTarget, Safety, Serializable,

@@ -22,10 +22,39 @@ pub trait Observer: Send + Sync {
         true
     }
 
-    /// May replace the next value of a sequence, or a random value if `source` is [`Oid::INVALID`].
-    fn draw(&self, _source: Oid, fresh: i64) -> i64 {
+    /// May replace a value that is not the same in every run.
+    fn draw(&self, _source: Draw, fresh: i64) -> i64 {
         fresh
     }
+
+    /// May steer the plans of the current statement.
+    fn steering(&self) -> Steering {
+        Steering::default()
+    }
+}
+
+/// Where a value comes from. Times are microseconds since the Unix epoch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Draw {
+    Sequence(Oid),
+    Random,
+    /// The bits of a UUID or a salt.
+    Entropy,
+    TransactionTime,
+    StatementTime,
+    ClockTime,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Steering {
+    /// The planner's `enable_` settings that are to count as off, such as `seqscan`.
+    pub avoids: [&'static [&'static str]; 3],
+    /// A table that is to count as having [`Steering::ROWS_PER_PAGE`].
+    pub large_table: Option<Oid>,
+}
+
+impl Steering {
+    pub const ROWS_PER_PAGE: f64 = 1e6;
 }
 
 /// What a backend is about to do.
@@ -82,6 +111,24 @@ pub enum ProcEvent<'a> {
     Fetch(Oid),
     /// The query's result may depend on the order in which it meets rows, as with `LIMIT`.
     PicksByOrder,
+    /// A query starts.
+    Plan {
+        /// Two plans of it have the same number if they meet rows in the same order. It is zero if all its plans do.
+        row_order: u64,
+        /// The plan joins or groups rows.
+        combines_rows: bool,
+    },
+    /// The query takes an exclusive lock on the row of this table that has a given key, and reads nothing else. It waits
+    /// for as long as it must, and changes no key.
+    TakesRowByKey(Oid),
+    /// What the query does may depend on which of two times is the earlier.
+    ComparesTimes,
+    /// The query does more with a random number than store it.
+    DecidesByChance,
+    /// The query does more with the value of a sequence than store it.
+    UsesSequenceValue,
+    /// The backend hands its transaction over, or takes a prepared one in order to end it.
+    TwoPhase,
 
     /// The backend is about to lock or change a row version. `mode` is the tuple lock's mode for that strength.
     RowRequest {

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use futures_util::task::AtomicWaker;
 use parking_lot::{Mutex, MutexGuard};
-use tuplock_base::{Oid, Pid, Report, Result, Severity, memory};
+use tuplock_base::{Pid, Report, Result, Severity, memory};
 
 use crate::interrupt::Interrupts;
 use crate::lock_origins::LockOrigins;
@@ -358,7 +358,7 @@ impl Proc {
 
     /// See [`Observer::draw`].
     #[inline]
-    pub fn draw(&self, source: Oid, fresh: i64) -> i64 {
+    pub fn draw(&self, source: crate::Draw, fresh: i64) -> i64 {
         self.observer().map_or(fresh, |observer| observer.draw(source, fresh))
     }
 

@@ -9,6 +9,8 @@ pub enum WaitEvent {
     PgSleep,
     /// A vacuum or an analysis sleeps for its cost delay.
     VacuumDelay,
+    /// `tuplock.next_schedule()` waits for the search.
+    NextSchedule,
     /// A vacuum pauses between its tries for the lock that it needs to shorten a table.
     VacuumTruncate,
     /// `pg_terminate_backend` with a timeout waits for its target to end.
@@ -39,6 +41,7 @@ impl WaitEvent {
             | WaitEvent::SafeSnapshot
             | WaitEvent::Dispatch => "IPC",
             WaitEvent::ClientRead | WaitEvent::ClientWrite => "Client",
+            WaitEvent::NextSchedule => "Extension",
         }
     }
 
@@ -48,6 +51,7 @@ impl WaitEvent {
             WaitEvent::Lock(name) | WaitEvent::LWLock(name) => name,
             WaitEvent::PgSleep => "PgSleep",
             WaitEvent::VacuumDelay => "VacuumDelay",
+            WaitEvent::NextSchedule => "NextSchedule",
             WaitEvent::VacuumTruncate => "VacuumTruncate",
             WaitEvent::BackendTermination => "BackendTermination",
             WaitEvent::Dispatch => "Dispatch/Result",

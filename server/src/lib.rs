@@ -22,6 +22,7 @@ mod busy_poll;
 mod first_start;
 mod listener;
 mod machine;
+mod program;
 mod wire;
 mod worker;
 
@@ -30,6 +31,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
+pub use program::{Closure, ShellCommand};
 pub use tuplock_base::CountingAllocator;
 use tuplock_base::{Error, memory};
 pub use tuplock_isolation::{Exploration, Explorer, Find, InputError};
@@ -97,15 +99,7 @@ impl Server {
     /// Returns a connection string for the first superuser, as `postgresql://postgres@127.0.0.1:5432/postgres`. It has
     /// no password in it.
     pub fn url(&self) -> String {
-        let escape = |byte: u8| match byte {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'.' => char::from(byte).to_string(),
-            _ => format!("%{byte:02X}"),
-        };
-        let [user, database] = [&self.user, &self.database].map(|name| name.bytes().map(escape).collect::<String>());
-        if self.address.ip().is_unspecified() {
-            return format!("postgresql://{user}@localhost:{}/{database}", self.address.port());
-        }
-        format!("postgresql://{user}@{}/{database}", self.address)
+        url(&self.user, self.address, &self.database)
     }
 
     /// Acts like `pg_reload_conf()`: applies what `ALTER SYSTEM` has set, and has the TLS files read again.
@@ -263,6 +257,7 @@ impl Builder {
         let (database, life) = (first_start.database().into(), Life::default());
         first_start.run(&engine)?;
         engine.finish_setup().map_err(|error| io::Error::other(in_full(&error)))?;
+        engine.begin_search.get_or_init(|| program::driven::begin);
         let access = AccessRules::new(engine.clone(), ask, tls, life.clone())?;
         let door = Door::new(engine.clone(), None, access.clone());
         let of_segments =
@@ -304,4 +299,16 @@ fn in_full(error: &Error) -> String {
 
 fn invalid(cause: impl fmt::Display) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidInput, cause.to_string())
+}
+
+fn url(user: &str, address: SocketAddr, database: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'.' => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    let [user, database] = [user, database].map(|name| name.bytes().map(escape).collect::<String>());
+    if address.ip().is_unspecified() {
+        return format!("postgresql://{user}@localhost:{}/{database}", address.port());
+    }
+    format!("postgresql://{user}@{}/{database}", address)
 }

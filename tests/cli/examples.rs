@@ -24,7 +24,7 @@ fn the_readme_shows_the_real_reports() {
 #[test]
 fn the_exit_status_tells_safe_from_found_from_cut_off_from_broken() {
     for (folder, command, status, words) in [
-        ("transfer", "explore pay.sql refund-sorted.sql", 0, "there is no deadlock and no anomaly"),
+        ("transfer", "explore pay.sql refund-sorted.sql", 0, "there is no deadlock, no anomaly and no failure"),
         ("transfer", "explore pay.sql refund-sorted.sql --max-runs 2", 3, "INCOMPLETE"),
         ("transfer", "explore pay.sql refund.sql --replay ab", 0, "replay of one schedule, which has no deadlock"),
         ("transfer", "explore pay.sql refund.sql --replay z", 2, "does not fit"),

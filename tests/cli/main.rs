@@ -4,6 +4,8 @@ mod examples;
 mod killed;
 #[cfg(target_os = "linux")]
 mod limits;
+#[cfg(target_os = "linux")]
+mod programs;
 mod serve;
 mod served;
 mod statistics;

@@ -19,15 +19,16 @@ fn project(files: &[(&str, &str)]) -> tempfile::TempDir {
 }
 
 #[test]
-fn explore_finds_a_deadlock_that_only_the_plan_of_production_has() {
+fn explore_keeps_to_the_plan_of_production() {
     let folder = project(&[
         ("all.sql", "UPDATE job SET n = 1 WHERE id IN (1, 2);"),
         ("each.sql", "BEGIN; UPDATE job SET n = 2 WHERE id = 2; UPDATE job SET n = 2 WHERE id = 1; COMMIT;"),
     ]);
     let command = "explore --find deadlock --schema schema.sql all.sql each.sql";
-    assert_eq!(tuplock(folder.path(), command).0, 0);
+    assert!(tuplock(folder.path(), command).1.contains("is planned in the order of an index"));
     let (status, report) = tuplock(folder.path(), &format!("{command} --statistics production.sql --emit-spec x.spec"));
     assert!(status == 1 && report.contains("no spec is written, because its plans come from"), "{report}");
+    assert!(!report.contains("is planned"), "{report}");
 }
 
 #[test]

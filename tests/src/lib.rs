@@ -25,6 +25,7 @@ mod long_work;
 mod page;
 mod plans;
 mod portals;
+mod programs;
 mod protocol;
 mod raw;
 mod scripts;

@@ -1,5 +1,7 @@
 //! What is usually done about a finding.
 
+use tuplock_base::SqlState;
+
 use super::report::CycleEdge;
 
 pub const OF_ANOMALY: &str = "Lock what you read before you act on it, with SELECT ... FOR NO KEY UPDATE, or let one \
@@ -8,6 +10,22 @@ pub const OF_ANOMALY: &str = "Lock what you read before you act on it, with SELE
 
 pub const OF_INVARIANT: &str = "Make the rule a constraint if it can be one. If not, lock the rows that the check reads \
     before reading them, with SELECT ... FOR NO KEY UPDATE, or run at SERIALIZABLE and retry on error 40001.";
+
+/// `code` is that of the last error before the failure.
+pub fn of_failure(code: Option<SqlState>) -> &'static str {
+    match code.as_ref().map_or("", |it| it.as_str()) {
+        "23505" | "23P01" => {
+            "Another session can insert the same key between a check and an insert. Use INSERT ... ON CONFLICT, with no \
+            target if several keys can collide, or catch the error and read the row again."
+        }
+        "23503" => "Lock the referenced row before relying on it, with SELECT ... FOR KEY SHARE, or catch the error.",
+        "40001" | "40P01" => "Run the whole transaction again after error 40001 or 40P01.",
+        "XX000" => "Two commands change one row of a catalog. Have both take a lock first, such as an advisory lock.",
+        _ => {
+            "Lock what you read before you act on it, with SELECT ... FOR NO KEY UPDATE, or catch the error and start again."
+        }
+    }
+}
 
 pub fn of_deadlock(cycle: &[CycleEdge]) -> String {
     let any = |test: &dyn Fn(&CycleEdge) -> bool| cycle.iter().any(test);

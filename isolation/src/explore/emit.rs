@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use tuplock_lockmgr::Steering;
+
 use super::Find;
 use super::explain::Story;
 use super::lab::Lab;
-use super::report::MomentState;
+use super::report::{MomentState, ScriptStatement, WAITS_FOR_PREPARED};
 use super::world::members;
 use crate::prose::one_line;
 use crate::sandbox::Sandbox;
@@ -14,7 +16,8 @@ use crate::script::InputError;
 use crate::{STEP_TIMEOUT, Setup, Spec, run_embedded};
 
 /// For each kind of object that users make, the statements that drop them. Dependants go with their owners.
-const DROPS: [&str; 4] = [
+const DROPS: [&str; 5] = [
+    "SELECT format('DROP EXTENSION IF EXISTS %I CASCADE', extname) FROM pg_extension WHERE extname <> 'plpgsql' ORDER BY oid",
     "SELECT format('DROP %s IF EXISTS %I.%I CASCADE', CASE relkind WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'MATERIALIZED VIEW' \
      WHEN 'S' THEN 'SEQUENCE' ELSE 'TABLE' END, nspname, relname) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace \
      WHERE c.oid >= 16384 AND relkind IN ('r', 'p', 'v', 'm', 'S') AND relpersistence <> 't' ORDER BY relkind = 'S', c.oid DESC",
@@ -38,16 +41,23 @@ pub fn teardown(sandboxes: [&Sandbox; 2]) -> Result<Vec<String>, InputError> {
     Ok(drops)
 }
 
-pub fn spec(lab: &Lab, kind: Find, summary: &str, story: &Story) -> Result<String, String> {
-    let (workload, timeline) = (&lab.workload, &story.timeline);
-    let shown =
-        story.deadlock.as_ref().filter(|_| kind == Find::Deadlock).map_or(timeline.len(), |(length, _)| *length);
+/// `shown` is how much of the timeline leads up to the finding.
+pub fn spec(lab: &Lab, kind: Find, summary: &str, story: &Story, shown: usize) -> Result<String, String> {
+    let (workload, timeline, names) = (&lab.workload, &story.timeline, lab.names());
     if timeline[..shown].iter().any(|moment| moment.state == MomentState::Paused) {
         return Err("it needs a switch of sessions inside a statement, which a spec cannot ask for".into());
+    } else if timeline.iter().any(|moment| moment.note == WAITS_FOR_PREPARED) {
+        return Err("a spec cannot go on past a wait for a prepared transaction".into());
     } else if story.outcome.is_stuck {
         return Err("its sessions wait for ever, and so would the spec".into());
     }
-    let mut all = workload.scripts.iter().chain([&workload.schema]).flat_map(|script| script.statements());
+    let mut all = workload
+        .cast
+        .parties
+        .iter()
+        .filter_map(|it| it.script())
+        .chain([&workload.schema])
+        .flat_map(|script| script.statements());
     if let Some((place, _)) = all.find(|(_, sql)| sql.copy_data.is_some()) {
         return Err(format!("a spec cannot hold the data of the COPY at {place}"));
     }
@@ -71,20 +81,26 @@ pub fn spec(lab: &Lab, kind: Find, summary: &str, story: &Story) -> Result<Strin
     for query in lab.original.statements.iter().map(|it| &**it).chain(["RESET ALL"]) {
         text += &format!("setup {}\n", block(query));
     }
+    let large = timeline.iter().filter_map(|it| lab.tables.get(&it.statement.as_ref()?.profile.large_table?));
+    for table in large.collect::<BTreeSet<_>>() {
+        let counts = format!("relpages = 1, reltuples = {}", Steering::ROWS_PER_PAGE);
+        let update = format!("UPDATE pg_class SET {counts} WHERE oid = '{}'::regclass", table.replace('\'', "''"));
+        text += &format!("setup {}\n", block(&update));
+    }
     if !story.teardown.is_empty() {
         text += &format!("teardown {}\n", block(&story.teardown.join(";\n  ")));
     }
-    let (mut steps, mut permutation) = (vec![Vec::new(); workload.names.len()], String::new());
+    let (mut steps, mut permutation) = (vec![Vec::new(); names.len()], String::new());
     for (at, moment) in timeline.iter().enumerate().filter(|(_, moment)| moment.starts) {
-        let session = workload.names.iter().position(|name| *name == moment.session).unwrap_or_default();
+        let session = names.iter().position(|name| *name == moment.session).unwrap_or_default();
         let name = format!("{}{}", char::from(b'a' + session as u8), steps[session].len() + 1);
-        let sql = moment.statement.as_ref().map_or("ROLLBACK; SELECT pg_advisory_unlock_all()", |it| &it.sql);
-        steps[session].push(format!("step {name} {}\n", block(sql)));
+        let sql = moment.statement.as_ref().map_or("ROLLBACK; SELECT pg_advisory_unlock_all()".into(), steered);
+        steps[session].push(format!("step {name} {}\n", block(&sql)));
         // The wait that closes a cycle may be over before the tester looks.
         let is_brief = timeline.get(at + 1).is_some_and(|next| next.session == moment.session && !next.starts);
         permutation += &format!(" {name}{}", if is_brief && moment.state == MomentState::Waits { "(*)" } else { "" });
     }
-    for (session, name) in workload.names.iter().enumerate() {
+    for (session, name) in names.iter().enumerate() {
         let wait = if members(story.checkers).any(|it| it == session) { "10ms" } else { "10s" };
         let set = |(name, value): &(String, String)| {
             format!("SELECT set_config('{name}', '{}', false); ", value.replace('\'', "''"))
@@ -98,7 +114,7 @@ pub fn spec(lab: &Lab, kind: Find, summary: &str, story: &Story) -> Result<Strin
         );
     }
     let checks = match kind {
-        Find::Deadlock => Vec::new(),
+        Find::Deadlock | Find::Failure => Vec::new(),
         Find::Anomaly => {
             story.outcome.contents.keys().map(|table| format!("SELECT * FROM {table} t ORDER BY t::text")).collect()
         }
@@ -109,7 +125,19 @@ pub fn spec(lab: &Lab, kind: Find, summary: &str, story: &Story) -> Result<Strin
         permutation += " result";
     }
     text += &format!("\npermutation{permutation}\n");
-    confirm(&text, kind, &server).map(|()| text)
+    let error = timeline[..shown].last().filter(|it| kind == Find::Failure && it.statement.is_some());
+    let wanted: Vec<&str> = match kind {
+        Find::Deadlock => vec!["deadlock detected", "global deadlock detector"],
+        _ => error.and_then(|it| it.note.split_once(": ")).map(|it| it.1).into_iter().collect(),
+    };
+    confirm(&text, &wanted, &server).map(|()| text)
+}
+
+/// Returns a statement with the settings that give it its plan.
+fn steered(statement: &ScriptStatement) -> String {
+    let each = |command: fn(String) -> String| statement.profile.settings().map(command).collect::<String>();
+    let end = if statement.sql.contains("--") && statement.profile.settings().next().is_some() { "\n" } else { "" };
+    format!("{}{}{end}{}", each(|it| format!("SET {it} = off; ")), statement.sql, each(|it| format!("; RESET {it}")))
 }
 
 /// A block ends at its first closing brace, so one in a string is written as an escape.
@@ -125,17 +153,17 @@ fn block(sql: &str) -> String {
     if sql.contains("--") { format!("{{ {sql}\n}}") } else { format!("{{ {sql} }}") }
 }
 
-/// Runs the spec here, so that one which would not work is not handed out.
-fn confirm(text: &str, kind: Find, server: &Setup) -> Result<(), String> {
+/// Runs the spec here, so that one which would not work is not handed out. Its output must have one of `wanted`, if
+/// there are any.
+fn confirm(text: &str, wanted: &[&str], server: &Setup) -> Result<(), String> {
     let spec =
         Spec::parse(Path::new("finding.spec"), text).map_err(|_| "a spec cannot hold SQL with a } in this place")?;
     let mut output = Vec::new();
     let ended = run_embedded(&spec, server, STEP_TIMEOUT, &mut output);
     let output = String::from_utf8_lossy(&output);
-    let has_deadlock = ["deadlock detected", "global deadlock detector"].iter().any(|it| output.contains(it));
     match ended {
         Err(_) => Err(format!("it does not run as a spec: {}", output.lines().last().unwrap_or_default())),
-        Ok(()) if kind == Find::Deadlock && !has_deadlock => {
+        Ok(()) if !wanted.is_empty() && !wanted.iter().any(|it| output.contains(it)) => {
             Err("it depends on timing that a spec cannot ask for".into())
         }
         Ok(()) => Ok(()),

@@ -6,18 +6,17 @@ use std::sync::Arc;
 use tuplock_lockmgr::SchedulePoint;
 use tuplock_session as sql;
 
+use super::emit;
+use super::failure::failures;
 use super::health::Health;
 use super::lab::Lab;
-use super::monitor::Pace;
-use super::outcome::{Rows, RunOutcome, Sent};
-use super::report::{
-    CycleEdge, Exploration, Finding, Moment, MomentState, ScriptStatement, SearchEnd, SerialOrder, show_rows,
-};
-use super::run::{MAX_STEPS, Witness};
+use super::monitor::{Halt, Pace};
+use super::outcome::{RunOutcome, Sent};
+use super::report::{CycleEdge, Moment, MomentState, ScriptStatement, WAITS_FOR_PREPARED, show_rows};
 use super::schedule::Schedule;
-use super::serial::{self, CommittedTransaction, Difference, Mismatch};
-use super::world::{self, Halt, SessionSet, World, members};
-use super::{Find, cure, emit};
+use super::seat::ProgramFailure;
+use super::variant::Variant;
+use super::world::{self, Conditions, MAX_STEPS, SessionSet, World, members};
 use crate::script::InputError;
 
 /// A run from its start to its end.
@@ -32,7 +31,19 @@ pub struct Story {
     pub outcome: RunOutcome,
     /// Statements that drop what the schema and the sessions have made.
     pub teardown: Vec<String>,
-    health: Health,
+    pub health: Health,
+    pub has_used_chance: bool,
+    pub is_decided_by_chance: bool,
+    pub failures: Vec<ToldFailure>,
+}
+
+pub struct ToldFailure {
+    pub session: usize,
+    /// How much of the timeline leads up to it.
+    pub length: usize,
+    pub identity: Option<u64>,
+    pub statement: Option<Sent>,
+    pub of_program: Option<ProgramFailure>,
 }
 
 struct Narrator<'a> {
@@ -44,36 +55,10 @@ struct Narrator<'a> {
     checkers: SessionSet,
 }
 
-pub fn witness(lab: &Lab, witness: &Witness) -> Result<Finding, InputError> {
-    for schedule in &witness.schedules {
-        if let Ok(Some(story)) = tell(lab, schedule)
-            && let Ok(Some(finding)) = finding(lab, witness.kind, schedule, &story)
-        {
-            return Ok(finding);
-        }
-    }
-    Err(InputError("a failing run could not be made again, which is a defect of tuplock".into()))
-}
-
-pub fn replay(lab: &Lab, schedule: &Schedule) -> Result<Exploration, InputError> {
-    let misfit = || InputError("the replay token does not fit these scripts, or its run does not end".into());
-    let halted = |halt| if let Halt::Input(error) = halt { error } else { misfit() };
-    let story = tell(lab, schedule).map_err(halted)?.ok_or_else(misfit)?;
-    let mut report = Exploration::new(lab, SearchEnd::Replay, 1);
-    for kind in &lab.sought {
-        report.findings.extend(finding(lab, *kind, schedule, &story).map_err(halted)?);
-    }
-    if report.findings.is_empty() {
-        story.health.mistake().map_or(Ok(()), Err)?;
-        report.timeline = story.timeline;
-    }
-    Ok(report)
-}
-
 /// Runs the schedule, and then lets the sessions finish in the usual order. Returns `None` if it does not fit.
-fn tell(lab: &Lab, schedule: &Schedule) -> Result<Option<Story>, Halt> {
-    let (copy, scripts) = (lab.copy(), &lab.workload.scripts);
-    let world = World::new(copy.fresh(), scripts, Arc::default(), None)?;
+pub fn tell(lab: &Lab, variant: &Arc<Variant>, schedule: &Schedule) -> Result<Option<Story>, Halt> {
+    let (copy, conditions) = (lab.copy(), Conditions { variant: variant.clone(), ..Conditions::default() });
+    let world = World::new(copy.fresh(), &lab.workload.cast, &conditions)?;
     let mut narrator = Narrator { lab, world, timeline: Vec::new(), deadlock: None, cancelled: None, checkers: 0 };
     let (mut turns, mut last) = (schedule.0.iter(), 0);
     for _ in 0..MAX_STEPS + schedule.0.len() {
@@ -94,17 +79,19 @@ fn tell(lab: &Lab, schedule: &Schedule) -> Result<Option<Story>, Halt> {
 
 impl Narrator<'_> {
     fn turn(&mut self, session: usize, pace: Pace) -> Result<(), Halt> {
-        let (moves, names) = (self.world.moves(), &self.lab.workload.names);
+        let (moves, names) = (self.world.moves(), self.lab.names());
         let (ended, was_inside) = {
             let party = &self.world.watch().parties[session];
             (party.sent.len(), party.statement.is_some())
         };
         self.checkers |= moves.checking & 1 << session;
+        // A step is known here by the length of the timeline before it.
+        self.world.watch().step = self.timeline.len();
         self.world.turn(session, pace, moves)?;
         let watch = self.world.watch();
         let (deadlock, party, state) = (watch.turn.deadlock, &watch.parties[session], self.world.state(session));
         let moment = |number: usize, sent: &Sent, state, note| {
-            let (statement, starts) = (Some(statement(self.lab, session, sent)), number > ended || !was_inside);
+            let (statement, starts) = (Some(statement(sent)), number > ended || !was_inside);
             Moment { session: names[session].clone(), statement, starts, state, note }
         };
         let mut victim_at = None;
@@ -119,13 +106,18 @@ impl Narrator<'_> {
             let (state, note) = match (state, watch.turn.point) {
                 (world::State::Ready, Some(SchedulePoint::Commit)) => (MomentState::Paused, "about to commit".into()),
                 (world::State::Ready, _) => (MomentState::Paused, "partly done".into()),
-                _ if waited_for.is_empty() => (MomentState::Sleeps, "sleeps".into()),
+                _ if self.world.moves().sleeping >> session & 1 == 1 => (MomentState::Sleeps, "sleeps".into()),
+                _ if waited_for.is_empty() => (MomentState::Waits, WAITS_FOR_PREPARED.into()),
                 _ => (MomentState::Waits, format!("waits for {}", waited_for.join(" and "))),
             };
             self.timeline.push(moment(party.sent.len(), &current.sent, state, note));
         } else if state == world::State::Done && party.has_left_work {
             let (session, note) = (names[session].clone(), "disconnects".into());
             self.timeline.push(Moment { session, statement: None, starts: true, state: MomentState::Done, note });
+        }
+        if let Some((failure, _)) = party.failure.as_ref().filter(|_| state == world::State::Done) {
+            let (session, note) = (names[session].clone(), failure.summary.clone());
+            self.timeline.push(Moment { session, statement: None, starts: false, state: MomentState::Failed, note });
         }
         drop(watch);
         if deadlock && self.deadlock.is_none() {
@@ -146,15 +138,50 @@ impl Narrator<'_> {
             let has_failed = |it: &Moment| it.session == *victim && it.state == MomentState::Failed;
             *length += self.timeline[*length..].iter().position(has_failed).map_or(0, |at| at + 1);
         }
-        let health = Health::of(&self.lab.workload, &self.world.watch().parties)?;
+        let health = Health::of(&self.lab.workload.cast, &self.world.watch().parties)?;
+        let failures = self.failures();
         let teardown = emit::teardown([&self.world.sandbox, &self.lab.copy().fresh()])?;
-        let Narrator { lab, world, timeline, deadlock, cancelled, checkers } = self;
-        Ok(Story { timeline, deadlock, cancelled, checkers, outcome: RunOutcome::of(lab, world)?, teardown, health })
+        let Narrator { lab, mut world, timeline, deadlock, cancelled, checkers } = self;
+        let outcome = RunOutcome::of(lab, &mut world)?;
+        let draws = std::mem::take(&mut world.watch().draws);
+        let (has_used_chance, is_decided_by_chance) = (draws.has_used_chance, draws.is_deciding);
+        Ok(Story {
+            timeline,
+            deadlock,
+            cancelled,
+            checkers,
+            outcome,
+            teardown,
+            health,
+            has_used_chance,
+            is_decided_by_chance,
+            failures,
+        })
+    }
+
+    fn failures(&self) -> Vec<ToldFailure> {
+        let watch = self.world.watch();
+        let told = failures(&watch.parties, &self.lab.kinds).into_iter().map(|it| {
+            let is_it = |moment: &Moment| {
+                moment.state == MomentState::Failed && moment.statement == it.statement.map(statement)
+            };
+            ToldFailure {
+                session: it.session,
+                length: self.timeline[it.step..]
+                    .iter()
+                    .position(is_it)
+                    .map_or(self.timeline.len(), |at| it.step + at + 1),
+                identity: it.identity,
+                statement: it.statement.cloned(),
+                of_program: watch.parties[it.session].failure.as_ref().map(|it| it.0.clone()),
+            }
+        });
+        told.collect()
     }
 
     /// Returns the waits of the shortest cycle through `first`, or if there is none, the waits that lead on from it.
     fn hang(&self, first: usize) -> Result<Vec<CycleEdge>, InputError> {
-        let (waits, names) = (self.world.sandbox.connect()?.session().waits(), &self.lab.workload.names);
+        let (waits, names) = (self.world.sandbox.connect()?.session().waits(), self.lab.names());
         let ends = |it: &sql::Edge| [it.waiter.pid, it.blocker.pid].map(|pid| self.world.session_of(pid));
         let between = |waiter, blocker| waits.iter().find(|it| ends(it) == [Some(waiter), Some(blocker)]);
         // A holder is the better reason, so those who are only ahead in a queue count in a second search.
@@ -185,10 +212,7 @@ impl Narrator<'_> {
             waiter: names[waiter].clone(),
             blocker: names[blocker].clone(),
             kind: "transaction",
-            waiting_statement: self.world.watch().parties[waiter]
-                .statement
-                .as_ref()
-                .map(|it| statement(self.lab, waiter, &it.sent)),
+            waiting_statement: self.world.watch().parties[waiter].statement.as_ref().map(|it| statement(&it.sent)),
             ..CycleEdge::default()
         };
         let edge = |&[waiter, blocker]: &[usize; 2]| {
@@ -200,12 +224,13 @@ impl Narrator<'_> {
     }
 
     fn edge(&self, wait: sql::Edge) -> Option<CycleEdge> {
-        let name = |it: &sql::Party| Some(self.lab.workload.names[self.world.session_of(it.pid)?].clone());
+        let name = |it: &sql::Party| Some(self.lab.names()[self.world.session_of(it.pid)?].clone());
         let sent = |it: &sql::Party| {
             let (session, watch) = (self.world.session_of(it.pid)?, self.world.watch());
             let party = &watch.parties[session];
             let mut all = party.sent.iter().chain(party.statement.as_ref().map(|it| &it.sent));
-            all.nth(it.statement.as_ref()?.number.checked_sub(1)?).map(|sent| statement(self.lab, session, sent))
+            let messages = &party.connections.get(&it.pid).or(party.connections.values().next())?.messages;
+            all.nth(*messages.get(it.statement.as_ref()?.number.checked_sub(1)?)?).map(statement)
         };
         Some(CycleEdge {
             waiter: name(&wait.waiter)?,
@@ -222,80 +247,11 @@ impl Narrator<'_> {
     }
 }
 
-/// Returns `None` if the story shows no finding of this kind.
-fn finding(lab: &Lab, kind: Find, schedule: &Schedule, story: &Story) -> Result<Option<Finding>, Halt> {
-    let (mut timeline, mut cycle, mut serial_orders) = (story.timeline.clone(), Vec::new(), Vec::new());
-    let outcome = &story.outcome;
-    let (summary, cure) = match (kind, &story.deadlock, outcome.broken_invariant) {
-        (Find::Deadlock, Some((length, edges)), _) => {
-            timeline.truncate(*length);
-            cycle.clone_from(edges);
-            let mut names: Vec<&str> = edges.iter().map(|edge| edge.waiter.as_str()).collect();
-            names.dedup();
-            let ending = match timeline.last().filter(|last| last.state == MomentState::Failed) {
-                _ if let Some(victim) = &story.cancelled => format!("the global deadlock detector cancels {victim}"),
-                Some(last) => format!("{} is aborted", last.session),
-                None if outcome.is_stuck => "nothing ever ends the wait".into(),
-                None => format!("{} gets error 40P01", names.first().unwrap_or(&"one")),
-            };
-            (format!("{} wait for each other, and {ending}", names.join(" and ")), cure::of_deadlock(edges))
-        }
-        (Find::Anomaly, ..) if !outcome.is_stuck => {
-            let Some(mismatches) = serial::mismatches(lab, &lab.copy(), outcome, None)? else { return Ok(None) };
-            serial_orders.extend(mismatches.iter().map(|mismatch| serial_order(lab, outcome, mismatch)));
-            ("no serial order of the committed transactions gives this result".into(), cure::OF_ANOMALY.into())
-        }
-        (Find::Invariant, _, Some(number)) => {
-            (format!("this is not true at the end: {}", lab.explorer.invariants[number]), cure::OF_INVARIANT.into())
-        }
-        _ => return Ok(None),
-    };
-    let spec = emit::spec(lab, kind, &summary, story);
-    Ok(Some(Finding { kind, summary, replay: schedule.to_string(), timeline, cycle, serial_orders, cure, spec }))
+pub fn statement(sent: &Sent) -> ScriptStatement {
+    ScriptStatement { place: sent.place.clone(), sql: sent.answer.query.to_string(), profile: sent.plans.profile }
 }
 
-fn serial_order(lab: &Lab, outcome: &RunOutcome, Mismatch { order, difference }: &Mismatch) -> SerialOrder {
-    let label = |it: &CommittedTransaction| {
-        let (name, sent) = (&lab.workload.names[it.session], &outcome.sessions[it.session]);
-        let has_several = sent.iter().filter(|it| it.commits).count() > 1;
-        let line = statement(lab, it.session, &sent[it.first]).place.line;
-        if has_several { format!("{name} (line {line})") } else { name.clone() }
-    };
-    let (statement, table, serial, actual) = match (difference, order.last()) {
-        (Difference::Answer(at, serial), Some(last)) => {
-            let actual = &outcome.sessions[last.session][*at];
-            (Some(statement(lab, last.session, actual)), None, show_answer(serial), show_answer(actual))
-        }
-        (Difference::Contents(serial), _) => {
-            let none = Rows::new();
-            let rows = |name: &String| {
-                [serial, &outcome.contents].map(|it| it.get(name).or(lab.contents.get(name)).unwrap_or(&none))
-            };
-            let name = serial.keys().chain(outcome.contents.keys()).find(|name| rows(name)[0] != rows(name)[1]);
-            let [serial, actual] = name.map_or([&none; 2], rows);
-            (None, name.cloned(), show_rows(&without(serial, actual)), show_rows(&without(actual, serial)))
-        }
-        _ => Default::default(),
-    };
-    SerialOrder { transactions: order.iter().map(label).collect(), statement, table, serial, actual }
-}
-
-/// Returns `rows` less `others`. Both are sorted, and may have a row several times.
-fn without(rows: &Rows, others: &Rows) -> Rows {
-    let mut others = others.iter().peekable();
-    let is_own = |row: &&Vec<Option<String>>| {
-        while others.next_if(|other| other < row).is_some() {}
-        others.next_if_eq(row).is_none()
-    };
-    rows.iter().filter(is_own).cloned().collect()
-}
-
-fn statement(lab: &Lab, session: usize, sent: &Sent) -> ScriptStatement {
-    let place = lab.workload.scripts[session].commands[sent.command].place.clone();
-    ScriptStatement { place, sql: sent.answer.query.to_string() }
-}
-
-fn show_answer(Sent { answer, .. }: &Sent) -> String {
+pub fn show_answer(Sent { answer, .. }: &Sent) -> String {
     match &answer.error {
         Some(error) => format!("ERROR {}: {error}", error.code),
         None if answer.columns.is_empty() => answer.tag.clone(),

@@ -30,6 +30,8 @@ pub enum Thing {
     Version(Version),
     /// Whether a row's key-share lockers run. Their locks pass along its versions, so the first version names it.
     Sharers(Version),
+    /// The order in which sessions get a row that is only taken by its key.
+    Queue(Version),
     /// Which row has a unique key of this table, by the key's hash, and whether that is decided.
     Key(Oid, u64),
     /// Like `Key`, for all keys of the table.
@@ -37,6 +39,7 @@ pub enum Thing {
     /// Where the table's next row version goes.
     Placement(Oid),
     Sequence(Oid),
+    Clock,
     NextXid,
     /// The names and entries of the catalog that transactions are changing.
     Claims,

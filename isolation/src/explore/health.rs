@@ -10,8 +10,8 @@ use tuplock_session::TransactionStatus;
 
 use super::knowledge::Position;
 use super::monitor::WatchedSession;
-use super::workload::Workload;
-use crate::script::InputError;
+use super::workload::Cast;
+use crate::script::{Action, InputError};
 
 #[derive(Default)]
 pub struct Health {
@@ -20,18 +20,31 @@ pub struct Health {
     /// The first error of each command, and whether it means that the command makes no sense.
     errors: BTreeMap<Position, (InputError, bool)>,
     left_open: BTreeSet<usize>,
+    failed_programs: BTreeSet<usize>,
 }
 
 impl Health {
     /// Judges one run. A statement that tuplock does not support is an error at once.
-    pub fn of(workload: &Workload, parties: &[WatchedSession]) -> Result<Health, InputError> {
+    pub fn of(cast: &Cast, parties: &[WatchedSession]) -> Result<Health, InputError> {
         let mut health = Health::default();
-        for (session, (party, script)) in parties.iter().zip(&workload.scripts).enumerate() {
+        for (session, (party, source)) in parties.iter().zip(&cast.parties).enumerate() {
+            let refused = party.sent.iter().find(|it| it.answer.error.as_ref().is_some_and(is_refusal));
+            refused.map_or(Ok(()), |sent| sent.answer.check(&sent.place))?;
+            // A program deals with errors itself. It counts as one command, which works if the program ends well.
+            let Some(script) = source.script() else {
+                let error = party
+                    .failure
+                    .as_ref()
+                    .map(|(it, _)| format!("{} {}\n{}", cast.names[session], it.summary, it.output));
+                health.has_worked.push(vec![party.has_ended && error.is_none()]);
+                health.errors.extend(error.map(|it| ((session, 0), (InputError(it.trim_end().into()), true))));
+                health.failed_programs.extend(party.failure.as_ref().map(|_| session));
+                continue;
+            };
             let mut has_worked = vec![false; script.commands.len()];
             for sent in party.sent.iter().filter(|it| it.code() != Some(SqlState::IN_FAILED_SQL_TRANSACTION)) {
-                match sent.answer.check(&script.commands[sent.command].place) {
+                match sent.answer.check(&sent.place) {
                     Ok(()) => has_worked[sent.command] = true,
-                    Err(error) if sent.answer.error.as_ref().is_some_and(is_refusal) => return Err(error),
                     Err(_) if sent.has_lost_race() => {}
                     Err(error) => {
                         _ = health.errors.insert((session, sent.command), (error, sent.code().is_none_or(is_nonsense)))
@@ -40,7 +53,7 @@ impl Health {
             }
             let reached =
                 party.mistake.as_ref().map(|(command, _)| *command).or(party.sent.last().map(|it| it.command));
-            let is_sql = |command: usize| matches!(script.commands[command].action, crate::script::Action::Sql(_));
+            let is_sql = |command: usize| matches!(script.commands[command].action, Action::Sql(_));
             (0..reached.unwrap_or(0))
                 .filter(|command| !is_sql(*command))
                 .for_each(|command| has_worked[command] = true);
@@ -64,6 +77,7 @@ impl Health {
         other.errors.append(&mut self.errors);
         self.errors.append(&mut other.errors);
         self.left_open.append(&mut other.left_open);
+        self.failed_programs.append(&mut other.failed_programs);
     }
 
     fn lasting_errors(&self) -> impl Iterator<Item = &(InputError, bool)> {
@@ -78,11 +92,13 @@ impl Health {
         self.lasting_errors().find(|(_, is_nonsense)| *is_nonsense).map(|(error, _)| error.clone())
     }
 
-    pub fn warnings(&self, workload: &Workload) -> Vec<String> {
+    /// `seeks_failures` says whether a program that fails is a finding, and so needs no warning.
+    pub fn warnings(&self, names: &[String], seeks_failures: bool) -> Vec<String> {
         let errors = self.lasting_errors().map(|(error, _)| format!("this failed in every run: {error}"));
-        let open =
-            |session: &usize| format!("{} ends inside a transaction, which is rolled back", workload.names[*session]);
-        errors.chain(self.left_open.iter().map(open)).collect()
+        let open = |session: &usize| format!("{} ends inside a transaction, which is rolled back", names[*session]);
+        let sometimes = self.failed_programs.iter().filter(|it| !seeks_failures && self.has_worked[**it][0]);
+        let failed = sometimes.map(|it| format!("{} fails in some runs, which --find failure shows", names[*it]));
+        errors.chain(self.left_open.iter().map(open)).chain(failed).collect()
     }
 }
 

@@ -11,8 +11,9 @@ impl Exploration {
         let findings: Html = self.findings.iter().map(|finding| self.finding_in_html(finding)).collect();
         let replayed = (!self.timeline.is_empty()).then(|| self.schedule(&self.timeline));
         let warnings: Html = self.warnings.iter().map(|warning| html!("<p>Warning: {}</p>", warning)).collect();
-        let search = html!("<section><h2>The search</h2>{}{}<p>{}</p></section>", replayed, warnings, self.verdict());
-        page::report("tuplock explore", html!("{}{}", findings, search))
+        let verdict = html!("<section><h2>{}</h2>{}</section>", self.verdict(), warnings);
+        let search = html!("<section><h2>The search</h2>{}<p>{}</p></section>", replayed, self.account());
+        page::report("tuplock explore", html!("{}{}{}", verdict, findings, search))
     }
 
     fn finding_in_html(&self, finding: &Finding) -> Html {
@@ -20,10 +21,12 @@ impl Exploration {
         let has_victim = finding.timeline.iter().any(|it| it.state == MomentState::Failed);
         let victim = cycle.first().filter(|_| has_victim).map(|it| it.waiter.id.as_str());
         html!(
-            "<section><h2>{}: {}</h2>{}{}<p><b>Usual cure:</b> {}</p></section>\
+            "<section><h2>{}: {}</h2>{}{}{}{}<p><b>Usual cure:</b> {}</p></section>\
              <section><h2>How it comes about</h2>{}<p>Run it again with <code>--replay {}</code></p></section>",
             title(finding.kind),
             finding.summary.trim_end_matches(';'),
+            finding.needs.iter().map(|need| html!("<p>This happens if {}.</p>", need)).collect::<Html>(),
+            finding.output.as_ref().map(|output| html!("<pre>{}</pre>", output)),
             (!cycle.is_empty()).then(|| html!("{}{}", page::graph(&cycle, victim), page::story(&cycle))),
             finding.serial_orders.iter().map(|order| html!("<p>{}</p>", serial_order(order))).collect::<Html>(),
             finding.cure,
@@ -38,7 +41,7 @@ impl Exploration {
             self.sessions.iter().filter(|name| timeline.iter().any(|it| it.session == **name)).collect();
         let row = |moment: &Moment| {
             let statement = moment.statement.as_ref().map(|it| {
-                let text = if moment.starts { &it.sql } else { "(goes on)" };
+                let text = if moment.starts { crate::layout::lines(&it.sql).join("\n") } else { "(goes on)".into() };
                 html!(r#"<pre><span class="place">{}</span>{}</pre>"#, it.place.to_string(), text)
             });
             let class = format!("{:?}", moment.state).to_lowercase();

@@ -27,6 +27,15 @@ pub enum Lesson {
     Reads(Position, Read),
     /// Something depends on the order in which this table's rows are stored.
     Ordered(Oid),
+    /// The table's rows are not only taken by their keys, or somebody may tell that a session waits for one.
+    Intricate(Oid),
+    VisibleWaits,
+    /// Something depends on who gets which value of this sequence.
+    SequenceOrder(Oid),
+    /// Something depends on which of two times is the earlier.
+    TimeOrder,
+    /// The time at which the statement begins is read, perhaps by a later one.
+    TellsTime(Position),
     /// Something depends on the order of xids, as a wait for the members of a multixact does.
     XidOrder,
     /// Something depends on how old snapshots are, as a concurrent index build does.

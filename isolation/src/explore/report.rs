@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::Find;
 use super::lab::Lab;
 use super::outcome::Rows;
+use super::variant::Profile;
 use crate::script::ScriptPlace;
 
 /// What a search has found. Its `Display` is the report that `tuplock explore` prints.
@@ -16,18 +17,29 @@ pub struct Exploration {
     pub(super) runs: u64,
     pub(super) findings: Vec<Finding>,
     pub(super) warnings: Vec<String>,
+    /// Why the search is only a sample.
+    pub(super) left_out: Vec<String>,
+    /// How many choices of plans were searched to their end.
+    pub(super) plans: usize,
+    /// A search that was cut off has run every order with up to this many switches.
+    pub(super) switches: Option<u32>,
     /// Only a replay that shows no finding has a timeline here.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) timeline: Vec<Moment>,
 }
+
+/// The note of a wait that no session is the cause of.
+pub const WAITS_FOR_PREPARED: &str = "waits for a prepared transaction";
 
 /// Why a search ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SearchEnd {
     Complete,
-    /// The search had a finding of each kind that it sought.
+    /// The search stopped at its findings.
     Found,
+    /// The search ended, but had to leave something out.
+    Sample,
     MaxRuns,
     Timeout,
     RunTooLong,
@@ -38,12 +50,16 @@ pub enum SearchEnd {
 pub struct Finding {
     pub kind: Find,
     pub summary: String,
+    /// The plans and random values that it needs, if they are not the usual ones.
+    pub needs: Vec<String>,
     pub replay: String,
     pub timeline: Vec<Moment>,
     /// The waits of a deadlock, from its victim on.
     pub cycle: Vec<CycleEdge>,
     /// Some of the serial orders that were tried for an anomaly.
     pub serial_orders: Vec<SerialOrder>,
+    /// The end of what a failed program has printed.
+    pub output: Option<String>,
     pub cure: String,
     /// The finding as an isolation spec, or why it cannot be one.
     #[serde(skip)]
@@ -55,13 +71,15 @@ pub struct ScriptStatement {
     #[serde(flatten)]
     pub place: ScriptPlace,
     pub sql: String,
+    #[serde(skip)]
+    pub profile: Profile,
 }
 
 /// A stretch in which one session works on one statement.
 #[derive(Clone, Debug, Serialize)]
 pub struct Moment {
     pub session: String,
-    /// There is no statement when the session disconnects.
+    /// There is no statement when the session disconnects, or a program fails.
     pub statement: Option<ScriptStatement>,
     /// This is false if the session resumes a statement that has waited or was paused.
     pub starts: bool,
@@ -128,8 +146,9 @@ pub fn show_rows(rows: &Rows) -> String {
 
 impl Exploration {
     pub(super) fn new(lab: &Lab, search: SearchEnd, runs: u64) -> Exploration {
-        let (sessions, sought) = (lab.workload.names.clone(), lab.sought.iter().copied().collect());
-        Exploration { sessions, sought, search, runs, findings: Vec::new(), warnings: Vec::new(), timeline: Vec::new() }
+        let (sessions, sought) = (lab.names().to_vec(), lab.sought.iter().copied().collect());
+        let (findings, warnings, left_out, plans, switches, timeline) = Default::default();
+        Exploration { sessions, sought, search, runs, findings, warnings, left_out, plans, switches, timeline }
     }
 
     /// Whether every order was covered and nothing was found. A search that was cut off is never safe.

@@ -6,50 +6,91 @@ use textwrap::core::display_width;
 
 use super::Find;
 use super::report::{CycleEdge, Exploration, Finding, Moment, MomentState, ScriptStatement, SearchEnd, SerialOrder};
+use crate::layout;
 use crate::prose::{WIDTH, count, one_line, paragraph};
 
 const NARROWEST_COLUMN: usize = 24;
 
 impl Display for Exploration {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&paragraph("", &self.verdict()))?;
+        self.warnings.iter().try_for_each(|warning| writeln!(f, "Warning: {warning}"))?;
+        writeln!(f)?;
         self.findings.iter().try_for_each(|finding| self.finding(f, finding))?;
         if !self.timeline.is_empty() {
             self.timeline(f, &self.timeline)?;
         }
-        self.warnings.iter().try_for_each(|warning| writeln!(f, "Warning: {warning}"))?;
-        f.write_str(&paragraph("", &self.verdict()))
+        f.write_str(&paragraph("", &self.account()))
+    }
+}
+
+/// `a, b and c`
+fn listed(items: impl Iterator<Item = String>) -> String {
+    let items: Vec<String> = items.collect();
+    match items.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
     }
 }
 
 impl Exploration {
     pub(super) fn verdict(&self) -> String {
-        let (runs, found) = (count(self.runs, "run"), self.found());
-        let missing = self.sought.iter().filter(|kind| !found.contains(kind)).map(|kind| match kind {
-            Find::Deadlock => "no deadlock",
-            Find::Anomaly => "no anomaly",
-            Find::Invariant => "no broken invariant",
-        });
-        let missing = missing.collect::<Vec<_>>().join(" and ");
-        let cut_off =
-            |why| format!("The search is INCOMPLETE: {why} after {runs}. It saw {missing}, but that proves nothing.");
+        let with_article =
+            |kind| format!("{} {}", if kind == Find::Anomaly { "an" } else { "a" }, title(kind).to_lowercase());
+        let none = listed(self.sought.iter().map(|kind| format!("no {}", title(*kind).to_lowercase())));
         match self.search {
-            SearchEnd::Replay if missing.is_empty() => "This was a replay of one schedule.".into(),
-            SearchEnd::Replay => format!("This was a replay of one schedule, which has {missing}."),
-            SearchEnd::Complete if missing.is_empty() => format!("The search is complete, after {runs}."),
-            SearchEnd::Complete => format!("The search is complete, after {runs}: there is {missing}."),
-            SearchEnd::Found => format!("The search stopped with this, after {runs}."),
-            SearchEnd::MaxRuns => cut_off("it reached --max-runs"),
-            SearchEnd::Timeout => cut_off("it reached --timeout"),
-            SearchEnd::RunTooLong => cut_off("some runs were too long to follow, and it ended"),
+            _ if !self.findings.is_empty() => format!("Found {}.", listed(self.found().into_iter().map(with_article))),
+            SearchEnd::Replay => format!("This was a replay of one schedule, which has {none}."),
+            SearchEnd::Complete => format!("The search is complete: there is {none}."),
+            SearchEnd::Sample => {
+                format!("The search is INCOMPLETE: it was a sample, and saw {none}, which proves nothing.")
+            }
+            _ => format!("The search is INCOMPLETE: it was cut off, and saw {none}, which proves nothing."),
         }
     }
 
+    /// Says how far the search went, and what it left out.
+    pub(super) fn account(&self) -> String {
+        let plans = if self.plans > 1 { format!(", under {} choices of plans", self.plans) } else { String::new() };
+        let runs = count(self.runs, "run") + &plans;
+        let mut sentences = vec![match self.search {
+            SearchEnd::Replay => "Only this one schedule was run.".into(),
+            SearchEnd::Complete | SearchEnd::Sample => format!("The search made {runs}."),
+            SearchEnd::Found => format!("The search stopped with this, after {runs}."),
+            SearchEnd::MaxRuns => format!("The search reached --max-runs after {runs}."),
+            SearchEnd::Timeout => format!("The search reached --timeout after {runs}."),
+            SearchEnd::RunTooLong => format!("The search ended after {runs}, since some were too long to follow."),
+        }];
+        sentences.extend(self.switches.map(|most| {
+            format!(
+                "It has covered every order in which a session that could go on gives way at most {}.",
+                count(most.into(), "time")
+            )
+        }));
+        sentences.extend(self.left_out.iter().map(|what| format!("It is incomplete because {what}.")));
+        if self.findings.is_empty() && self.search != SearchEnd::Replay {
+            let kinds = [(Find::Deadlock, "deadlocks"), (Find::Anomaly, "anomalies"), (Find::Failure, "failures")];
+            let unsought = kinds.into_iter().filter(|it| !self.sought.contains(&it.0)).map(|it| it.1);
+            let always = ["background vacuum", "timeouts that fire while nothing waits"];
+            sentences.push(format!("It leaves out {}.", listed(unsought.chain(always).map(String::from))));
+        }
+        sentences.join(" ")
+    }
+
     fn finding(&self, f: &mut Formatter<'_>, finding: &Finding) -> fmt::Result {
-        writeln!(f, "{}: {}.\n", title(finding.kind), finding.summary.trim_end_matches(';'))?;
+        writeln!(f, "{}: {}.", title(finding.kind), finding.summary.trim_end_matches(';'))?;
+        finding.needs.iter().try_for_each(|need| f.write_str(&paragraph("", &format!("This happens if {need}."))))?;
+        writeln!(f)?;
         self.timeline(f, &finding.timeline)?;
+        finding
+            .output
+            .iter()
+            .flat_map(|it| it.lines())
+            .try_for_each(|line| writeln!(f, "  > {}", line.replace(char::is_control, " ")))?;
         finding.cycle.iter().try_for_each(|it| edge(f, it))?;
         finding.serial_orders.iter().try_for_each(|it| writeln!(f, "{}", serial_order(it)))?;
-        let gap = if finding.kind == Find::Invariant { "" } else { "\n" };
+        let has_details = !finding.cycle.is_empty() || !finding.serial_orders.is_empty() || finding.output.is_some();
+        let gap = if has_details { "\n" } else { "" };
         writeln!(
             f,
             "{gap}{}Run it again with --replay {}\n",
@@ -78,7 +119,9 @@ impl Exploration {
             let mut lines = Vec::new();
             match &moment.statement {
                 Some(it) if moment.starts => {
-                    lines.extend(wrap(&format!("{}: {}", it.place.line, one_line(&it.sql)), ""))
+                    let mut clauses = layout::lines(&it.sql).into_iter();
+                    lines.extend(wrap(&format!("{}: {}", it.place.line, clauses.next().unwrap_or_default()), ""));
+                    lines.extend(clauses.flat_map(|clause| wrap(&clause, "   ")));
                 }
                 Some(it) => lines.push(format!("{}: (goes on)", it.place.line)),
                 None => {}
@@ -107,6 +150,7 @@ pub(super) fn title(kind: Find) -> &'static str {
         Find::Deadlock => "Deadlock",
         Find::Anomaly => "Anomaly",
         Find::Invariant => "Broken invariant",
+        Find::Failure => "Failure",
     }
 }
 
@@ -120,7 +164,7 @@ fn edge(f: &mut Formatter<'_>, edge: &CycleEdge) -> fmt::Result {
         (None, None) => format!("a {kind}"),
     };
     let show = |it: &Option<ScriptStatement>| {
-        it.as_ref().map(|it| format!("{}  {}", it.place, one_line(&it.sql))).unwrap_or_default()
+        it.as_ref().map(|it| format!("{}  {}", it.place, layout::lines(&it.sql).join(" "))).unwrap_or_default()
     };
     let mode = |mode: Option<&str>| mode.map(|mode| format!(" ({mode})")).unwrap_or_default();
     let place = edge.segment.filter(|it| *it >= 0).map(|it| format!(" on segment {it}")).unwrap_or_default();

@@ -1,12 +1,15 @@
-//! The schema and the sessions' scripts, from files of SQL or from an isolation spec.
+//! The schema and the parties: scripts, from files of SQL or from an isolation spec, and programs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use tuplock_session::Login;
 use tuplock_syntax::ast::Statement;
 
 use super::Explorer;
 use super::schedule::MAX_SESSIONS;
+use super::seat::Program;
 use crate::Spec;
 use crate::script::{Action, Command, InputError, Script, ScriptPlace};
 use crate::spec::clean_text;
@@ -20,8 +23,58 @@ pub enum ScriptSource {
 #[derive(Default)]
 pub struct Workload {
     pub schema: Script,
+    pub cast: Cast,
+}
+
+/// The parties of a run.
+#[derive(Default)]
+pub struct Cast {
     pub names: Vec<String>,
-    pub scripts: Vec<Script>,
+    pub parties: Vec<Party>,
+}
+
+pub enum Party {
+    /// With no login, the script is run by the superuser.
+    Script(Script, Option<Login>),
+    Program(Arc<dyn Program>),
+}
+
+impl Party {
+    pub fn script(&self) -> Option<&Script> {
+        if let Party::Script(script, _) = self { Some(script) } else { None }
+    }
+
+    fn is_like(&self, other: &Party) -> bool {
+        match (self, other) {
+            (Party::Script(own, _), Party::Script(its, _)) => {
+                own.commands.iter().map(|it| &it.action).eq(its.commands.iter().map(|it| &it.action))
+            }
+            (Party::Program(own), Party::Program(its)) => own.likeness().is_some() && own.likeness() == its.likeness(),
+            _ => false,
+        }
+    }
+}
+
+impl Cast {
+    pub fn of(name: &str, party: Party) -> Cast {
+        Cast { names: vec![name.into()], parties: vec![party] }
+    }
+
+    pub fn add(&mut self, name: &str, party: Party) {
+        let mut names = [name.to_owned()].into_iter().chain((2..).map(|number| format!("{name}#{number}")));
+        self.names.extend(names.find(|name| !self.names.contains(name)));
+        self.parties.push(party);
+    }
+
+    pub fn has_programs(&self) -> bool {
+        self.parties.iter().any(|it| it.script().is_none())
+    }
+
+    /// For each party, the first that does the same.
+    pub fn kinds(&self) -> Vec<usize> {
+        let first = |(own, party)| self.parties[..own].iter().position(|it| it.is_like(party)).unwrap_or(own);
+        self.parties.iter().enumerate().map(first).collect()
+    }
 }
 
 impl ScriptSource {
@@ -53,7 +106,8 @@ impl Workload {
                 ScriptSource::Text { name, .. } => workload.add(name, source.read()?)?,
             }
         }
-        match workload.scripts.len() {
+        explorer.programs.iter().for_each(|it| workload.cast.add(&it.name(), Party::Program(it.clone())));
+        match workload.cast.parties.len() {
             0 | 1 => Err(InputError("it takes two sessions to race; name a file twice to race it with itself".into())),
             2..=MAX_SESSIONS => Ok(workload),
             _ => Err(InputError(format!("there can be at most {MAX_SESSIONS} sessions"))),
@@ -65,19 +119,10 @@ impl Workload {
         if script.statements().next().is_none() {
             return Err(InputError(format!("session {name} has no statement")));
         }
-        for Command { place, action } in &script.commands {
-            let is_two_phase = |it: &Statement| it.tag() == "PREPARE TRANSACTION" || it.tag().ends_with(" PREPARED");
-            match action {
-                Action::Connect(_) => return Err(place.error("a session cannot \\connect to another database")),
-                Action::Sql(sql) if sql.parsed.iter().flat_map(|it| it.iter()).any(is_two_phase) => {
-                    return Err(place.error("tuplock does not support two-phase commit in a search"));
-                }
-                _ => {}
-            }
+        if let Some(command) = script.commands.iter().find(|it| matches!(it.action, Action::Connect(_))) {
+            return Err(command.place.error("a session cannot \\connect to another database"));
         }
-        let mut names = [name.to_owned()].into_iter().chain((2..).map(|number| format!("{name}#{number}")));
-        self.names.extend(names.find(|name| !self.names.contains(name)));
-        self.scripts.push(script);
+        self.cast.add(name, Party::Script(script, None));
         Ok(())
     }
 

@@ -1,14 +1,14 @@
 //! One run: the sessions on a fresh copy of the schema, each going on only when it is told to.
 //!
-//! The clock stands still. A waiting session's timers fire when that session is told to go on, so any waiter's
+//! The timers' clock stands still. A waiting session's timers fire when that session is told to go on, so any waiter's
 //! deadlock check can come first, and a `lock_timeout` can end any wait. With segments, the global detector makes a
 //! round after each such check.
 
-use std::future::poll_fn;
-use std::mem;
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::{Context, Wake, Waker};
 use std::time::Instant;
 
 use futures_util::future::LocalBoxFuture;
@@ -17,12 +17,16 @@ use tuplock_base::Pid;
 use tuplock_lockmgr::{Proc, Timeout, WaitEvent};
 
 use super::knowledge::Knowledge;
-use super::monitor::{Monitor, Pace, Watch};
-use super::outcome::Sent;
+use super::monitor::{Halt, Pace, Watch, WatchedSession};
 use super::schedule::Turn;
+use super::seat::Seat;
+use super::variant::Variant;
+use super::workload::{Cast, Party};
 use crate::sandbox::Sandbox;
-use crate::script::{Action, InputError, Psql, Script};
+use crate::script::{InputError, PsqlAnswer};
 
+/// A longer run is given up, as one that may never end.
+pub const MAX_STEPS: usize = 10_000;
 /// The timeouts that can end a wait.
 const TIMEOUTS: [Timeout; 3] = [Timeout::Lock, Timeout::Statement, Timeout::Transaction];
 /// The waits that end by themselves.
@@ -31,6 +35,13 @@ const SLEEPS: [WaitEvent; 4] =
 
 /// A set of sessions, one bit each.
 pub type SessionSet = u32;
+
+#[derive(Clone, Default)]
+pub struct Conditions {
+    pub knowledge: Arc<Knowledge>,
+    pub variant: Arc<Variant>,
+    pub deadline: Option<Instant>,
+}
 
 pub struct World<'a> {
     sessions: Vec<Actor<'a>>,
@@ -42,8 +53,7 @@ pub struct World<'a> {
 
 struct Actor<'a> {
     conversation: LocalBoxFuture<'a, ()>,
-    /// The session's backend on each node.
-    procs: Vec<Arc<Proc>>,
+    procs: Rc<RefCell<Vec<Arc<Proc>>>>,
     woken: Arc<Woken>,
     waker: Waker,
     state: State,
@@ -71,12 +81,6 @@ pub struct Moves {
     pub timing_out: SessionSet,
 }
 
-/// Why a run cannot go on.
-pub enum Halt {
-    OutOfTime,
-    Input(InputError),
-}
-
 struct Woken(AtomicBool);
 
 impl Wake for Woken {
@@ -85,15 +89,9 @@ impl Wake for Woken {
     }
 }
 
-impl From<InputError> for Halt {
-    fn from(error: InputError) -> Halt {
-        Halt::Input(error)
-    }
-}
-
 impl Actor<'_> {
     fn has(&self, pid: Pid) -> bool {
-        self.procs.iter().any(|proc| proc.pid() == pid)
+        self.procs.borrow().iter().any(|proc| proc.pid() == pid)
     }
 }
 
@@ -121,24 +119,74 @@ pub fn members(set: SessionSet) -> impl Iterator<Item = usize> {
 }
 
 impl<'a> World<'a> {
-    pub fn new(
-        sandbox: Sandbox,
-        scripts: &'a [Script],
-        knowledge: Arc<Knowledge>,
-        deadline: Option<Instant>,
-    ) -> Result<World<'a>, InputError> {
-        let watch = Arc::new(Mutex::new(Watch::new(knowledge, scripts.len())));
-        let start = |script| {
-            let (psql, woken) = (sandbox.connect()?, Arc::new(Woken(AtomicBool::new(false))));
-            let (procs, waker) = (sandbox.engine.procs_of(psql.session().pid()), Waker::from(woken.clone()));
-            for (node, proc) in procs.iter().enumerate() {
-                proc.attach(Arc::new(Monitor { watch: watch.clone(), node }));
+    pub fn new(sandbox: Sandbox, cast: &'a Cast, conditions: &Conditions) -> Result<World<'a>, InputError> {
+        let Conditions { knowledge, variant, deadline } = conditions.clone();
+        let watched = cast.parties.iter().map(|it| WatchedSession::of(matches!(it, Party::Program(_)))).collect();
+        let watch =
+            Arc::new(Mutex::new(Watch::new(knowledge, variant, sandbox.engine.clock().now().unix_micros(), watched)));
+        let mut world = World { sessions: Vec::new(), sandbox, watch, deadline, turns: 0 };
+        for (number, (name, party)) in cast.names.iter().zip(&cast.parties).enumerate() {
+            let (seat, woken) = (world.seat(number, name), Arc::new(Woken(AtomicBool::new(false))));
+            let (procs, waker) = (seat.procs.clone(), Waker::from(woken.clone()));
+            let conversation = match party {
+                Party::Program(program) => seat.host(&**program)?,
+                Party::Script(script, login) => {
+                    let login = login.clone().unwrap_or_else(|| seat.login());
+                    let psql = world.sandbox.log_in(login.clone())?;
+                    seat.admit(psql.session(), login);
+                    Box::pin(seat.follow(psql, script))
+                }
+            };
+            world.sessions.push(Actor { conversation, procs, woken, waker, state: State::Ready });
+        }
+        Ok(world)
+    }
+
+    fn seat(&self, party: usize, name: &str) -> Seat {
+        let (watch, sandbox, deadline) = (self.watch.clone(), self.sandbox.clone(), self.deadline);
+        Seat { watch, sandbox, party, name: name.into(), procs: Rc::default(), deadline }
+    }
+
+    /// Runs queries once the parties have ended. They are watched too, since they decide which orders matter.
+    pub fn ask_afterwards(&mut self, queries: &[String]) -> Result<Vec<PsqlAnswer>, InputError> {
+        let (number, mut psql, mut answers) = (self.sessions.len(), self.sandbox.connect()?, Vec::new());
+        let seat = self.seat(number, "");
+        self.watch().parties.push(WatchedSession::default());
+        self.watch().begin_turn(number, Pace::Count(None));
+        seat.admit(psql.session(), seat.login());
+        for query in queries {
+            self.sandbox.block_on(async {
+                seat.begin(psql.session(), psql.status()).await;
+                answers.push(psql.query(query.as_str().into()).await);
+                seat.end(psql.session(), PsqlAnswer::default(), false, psql.status());
+            })?;
+        }
+        Ok(answers)
+    }
+
+    /// Lets the sessions go on in the usual order, for as long as any can.
+    pub fn play_out(&mut self) -> Result<(), Halt> {
+        let mut last = 0;
+        while let Some(session) = self.usual_move(self.moves(), !0, last) {
+            check_time(self.deadline)?;
+            self.turn(session, Pace::Statement, self.moves())?;
+            last = session;
+        }
+        Ok(())
+    }
+
+    /// Runs a session alone until it has sent `count` statements, or to its end for `usize::MAX`. Says whether it could.
+    pub fn advance(&mut self, session: usize, count: usize) -> Result<bool, Halt> {
+        for _ in 0..MAX_STEPS {
+            let moves = self.moves();
+            if self.watch().parties[session].sent.len() >= count {
+                return Ok(true);
+            } else if (moves.ready | moves.sleeping) >> session & 1 == 0 {
+                break;
             }
-            let conversation = Box::pin(converse(psql, script, watch.clone()));
-            Ok(Actor { conversation, procs, woken, waker, state: State::Ready })
-        };
-        let sessions = scripts.iter().map(start).collect::<Result<_, InputError>>()?;
-        Ok(World { sessions, sandbox, watch, deadline, turns: 0 })
+            self.turn(session, Pace::Statement, moves)?;
+        }
+        Ok(self.state(session) == State::Done && count == usize::MAX)
     }
 
     pub fn watch(&self) -> MutexGuard<'_, Watch> {
@@ -167,7 +215,7 @@ impl<'a> World<'a> {
             Some(WaitEvent::SafeSnapshot) => engine.safe_snapshot_blocking_pids(proc.pid()),
             _ => engine.blocking_pids(proc.pid()),
         };
-        let pids: Vec<Pid> = self.sessions[session].procs.iter().flat_map(blocking_pids).collect();
+        let pids: Vec<Pid> = self.sessions[session].procs.borrow().iter().flat_map(blocking_pids).collect();
         self.those(|actor| pids.iter().any(|pid| actor.has(*pid)))
     }
 
@@ -176,6 +224,7 @@ impl<'a> World<'a> {
         let waiting = self.waiting();
         for session in members(waiting) {
             let Actor { procs, state, .. } = &self.sessions[session];
+            let procs = &*procs.borrow();
             let may_check = waiting != 1 << session && matches!(state, State::Waiting { has_checked: false, .. });
             if procs.iter().filter_map(|proc| proc.wait_event()).any(|event| SLEEPS.contains(&event)) {
                 moves.sleeping |= 1 << session;
@@ -215,6 +264,12 @@ impl<'a> World<'a> {
         members(self.those(|actor| actor.state == State::Ready)).find(|it| watch.parties[*it].statement.is_some())
     }
 
+    /// Finds the session that has asked first, among those that are free to go on with taking a row by its key.
+    pub fn first_in_queue(&self) -> Option<usize> {
+        let (ready, watch) = (self.those(|actor| actor.state == State::Ready), self.watch());
+        members(ready).filter_map(|it| Some((watch.ticket(it)?.number, it))).min().map(|it| it.1)
+    }
+
     /// Lets one of [`World::moves`] go on. Also tells whom that has woken.
     pub fn turn(&mut self, session: usize, pace: Pace, moves: Moves) -> Result<(Turn, SessionSet), Halt> {
         self.turns += 1;
@@ -235,7 +290,7 @@ impl<'a> World<'a> {
 
     /// A session that waits on several nodes has a deadlock check on each.
     fn fire_timers(&mut self, session: usize, moves: Moves) -> Result<(), Halt> {
-        let (procs, before) = (self.sessions[session].procs.clone(), self.state(session));
+        let (procs, before) = (self.sessions[session].procs.borrow().clone(), self.state(session));
         if moves.timers() >> session & 1 == 1 {
             self.watch().note_timer();
         }
@@ -248,6 +303,9 @@ impl<'a> World<'a> {
         let is_as_before = |world: &World| world.waiting() >> session & 1 == 1 && waits(world) == waits_before;
         let mut timers = 0..if moves.timing_out >> session & 1 == 1 { usize::MAX } else { waits_before.1.max(1) };
         while let Some(due) = timers.next().and_then(|_| engine.clock().fire_early(&self.sessions[session].waker)) {
+            if moves.sleeping >> session & 1 == 1 {
+                self.watch().note_sleep(due - engine.clock().now());
+            }
             let expired = timeouts(&procs).rfind(|(proc, kind)| proc.deadline(*kind) == Some(due));
             expired.inspect(|(proc, kind)| proc.set_deadline(*kind, Some(engine.clock().now())));
             self.poll(session)?;
@@ -278,39 +336,6 @@ impl<'a> World<'a> {
             }
             check_time(self.deadline)?;
         };
-        Ok(())
+        self.watch().halt.take().map_or(Ok(()), Err)
     }
-}
-
-/// Runs a script as psql does, going on after an error, and then disconnects.
-async fn converse(mut psql: Psql, script: &Script, watch: Arc<Mutex<Watch>>) {
-    let give_way =
-        |mut pauses: bool| poll_fn(move |_| if mem::take(&mut pauses) { Poll::Pending } else { Poll::Ready(()) });
-    // No other session can tell when a `BEGIN` ran, so it goes with the statement after it.
-    let mut has_turn = true;
-    for (number, command) in script.commands.iter().enumerate() {
-        if let Action::Sql(sql) = &command.action
-            && !psql.is_skipping()
-        {
-            if !has_turn {
-                let pauses = watch.lock().pauses_at(None);
-                give_way(pauses).await;
-            }
-            watch.lock().begin_statement(Sent::new(number, psql.text_of(sql), psql.status()));
-        }
-        match psql.execute(command).await {
-            Ok(None) => {}
-            Ok(Some(answer)) => {
-                has_turn = matches!(answer.tag.as_str(), "BEGIN" | "START TRANSACTION") && !answer.query.contains(';');
-                watch.lock().end_statement(answer, psql.status(), psql.session().holds_snapshot());
-            }
-            Err(mistake) => {
-                watch.lock().party().mistake = Some((number, mistake));
-                break;
-            }
-        }
-    }
-    let pauses = watch.lock().pauses_before_disconnect(psql.status());
-    give_way(pauses).await;
-    psql.close().await;
 }

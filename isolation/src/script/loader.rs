@@ -54,6 +54,7 @@ impl Loader {
     }
 
     async fn execute(&mut self, psql: &mut Psql, command: &Command) -> Result<Option<PsqlAnswer>, InputError> {
+        psql.pass_time();
         let mut answer = psql.execute(command).await?;
         while let Some(role) = answer.as_ref().filter(|_| self.creates_roles).and_then(missing_role)
             && psql.query(format!("CREATE ROLE {}", quote_identifier(role)).into()).await.error.is_none()

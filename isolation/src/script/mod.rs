@@ -19,7 +19,7 @@ use tuplock_base::Error;
 use tuplock_syntax::ast::Statement;
 
 pub use loader::Loader;
-pub use psql::{Psql, PsqlAnswer};
+pub use psql::{Psql, PsqlAnswer, STATEMENT_TIME};
 pub use statistics::load_statistics;
 
 /// How deep `\i` may nest.

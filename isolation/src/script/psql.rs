@@ -13,6 +13,9 @@ use tuplock_syntax::ast::Statement;
 use super::{Action, Command, InputError, ScriptPlace, Sql, Template};
 use crate::embedded::texts;
 
+/// How long a statement is taken to last. Some applications keep times only to the millisecond.
+pub const STATEMENT_TIME: std::time::Duration = std::time::Duration::from_millis(1);
+
 pub struct Psql {
     engine: Arc<Engine>,
     user: Arc<str>,
@@ -67,16 +70,26 @@ struct Inbox {
 impl Psql {
     /// The calling thread needs [`tuplock_session::STACK_SIZE`].
     pub async fn connect(engine: &Arc<Engine>, user: &str, database: &str) -> Result<Psql> {
-        let inbox = Rc::new(Inbox::default());
         let login = Login { user: user.into(), database: database.into(), settings: Vec::new(), address: None };
+        Psql::log_in(engine, login).await
+    }
+
+    pub async fn log_in(engine: &Arc<Engine>, login: Login) -> Result<Psql> {
+        let (inbox, user, database) =
+            (Rc::new(Inbox::default()), login.user.as_str().into(), login.database.as_str().into());
         let mut session = Session::open(engine, login, inbox.clone()).await?;
-        let (engine, user, database, status) = (engine.clone(), user.into(), database.into(), session.ready());
+        let (engine, status) = (engine.clone(), session.ready());
         let (variables, branches, has_ended) = Default::default();
         Ok(Psql { engine, user, database, session, inbox, status, variables, branches, has_ended })
     }
 
     pub fn session(&self) -> &Session {
         &self.session
+    }
+
+    /// Lets a simulated clock move on, as a real one would between two statements.
+    pub fn pass_time(&self) {
+        self.engine.clock().spend(STATEMENT_TIME);
     }
 
     pub fn database(&self) -> &Arc<str> {
@@ -121,6 +134,7 @@ impl Psql {
             Action::Connect(database) => {
                 let other = Psql::connect(&self.engine, &self.user, self.fill(database).trim_matches('"')).await;
                 let mut other = other.map_err(|error| place.error(error))?;
+                self.session.proc().observer().into_iter().for_each(|it| other.session.observe(it.clone()));
                 other.branches = std::mem::take(&mut self.branches);
                 other.variables = std::mem::take(&mut self.variables);
                 std::mem::replace(self, other).close().await;

@@ -7,22 +7,31 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
-use tuplock::{Explorer, Find};
+use tuplock::{Explorer, Find, ShellCommand};
 
 use super::{ExitStatus, ServerOptions, print};
 
 #[derive(clap::Args)]
-#[command(after_help = "Exit status: 0 nothing found in a complete search, 1 a finding, 2 could not run, 3 cut off.")]
+#[command(
+    after_help = "Exit status: 0 nothing found in a complete search, 1 a finding, 2 could not run, 3 incomplete."
+)]
 pub struct Arguments {
     /// One script for each session. Name a file twice to race it with itself. A .spec file brings all its sessions
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(required_unless_present = "run", value_name = "FILE")]
     sessions: Vec<PathBuf>,
+    /// A command that is one party, and is run again for each schedule. It connects to DATABASE_URL, or to PGHOST and
+    /// PGPORT. May be repeated
+    #[arg(long, value_name = "COMMAND")]
+    run: Vec<String>,
+    /// A command that builds the schema, and runs once. May be repeated
+    #[arg(long, value_name = "COMMAND")]
+    before: Vec<String>,
     /// A script, a dump or a folder of migrations that sets up the tables and their rows. May be repeated
     #[arg(long, value_name = "PATH")]
     schema: Vec<PathBuf>,
-    /// Look only for this. May be repeated
-    #[arg(long, value_name = "KIND", value_delimiter = ',', ignore_case = true)]
-    find: Vec<Kind>,
+    /// Look only for this: deadlock, anomaly, failure or invariant. May be repeated
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
+    find: Vec<Find>,
     /// A query that must give true at the end. May be repeated
     #[arg(long, value_name = "SQL")]
     invariant: Vec<String>,
@@ -37,7 +46,7 @@ pub struct Arguments {
     /// Give up after this long. 0 is never
     #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
     timeout: Duration,
-    /// How many threads to use. 0 is one for each core
+    /// How many threads to use. 0 is one for each core, or only one with --run
     #[arg(long, short, value_name = "N", default_value_t = 0)]
     jobs: u16,
     /// Make only the run that a report names
@@ -48,13 +57,6 @@ pub struct Arguments {
     emit_spec: Option<PathBuf>,
     #[arg(long, default_value = "text", ignore_case = true)]
     format: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Kind {
-    Deadlock,
-    Anomaly,
-    Invariant,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -109,13 +111,9 @@ fn explorer(arguments: &Arguments) -> Explorer {
     explorer = arguments.shape.settings.iter().fold(explorer, |explorer, (name, value)| explorer.setting(name, value));
     explorer = arguments.shape.locale.iter().fold(explorer, Explorer::locale);
     explorer = arguments.shape.statistics.iter().fold(explorer, Explorer::statistics);
-    for kind in &arguments.find {
-        explorer = explorer.find(match kind {
-            Kind::Deadlock => Find::Deadlock,
-            Kind::Anomaly => Find::Anomaly,
-            Kind::Invariant => Find::Invariant,
-        });
-    }
+    explorer = arguments.before.iter().map(ShellCommand::new).fold(explorer, Explorer::before);
+    explorer = arguments.run.iter().map(ShellCommand::new).fold(explorer, Explorer::program);
+    explorer = arguments.find.iter().copied().fold(explorer, Explorer::find);
     if let Some(level) = &arguments.isolation {
         explorer = explorer.setting("default_transaction_isolation", level.replace(['-', '_'], " "));
     }

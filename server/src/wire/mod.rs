@@ -7,6 +7,7 @@ mod reply;
 mod scram;
 mod socket;
 mod startup;
+mod tap;
 mod tls;
 
 use std::borrow::Cow;
@@ -19,22 +20,30 @@ use pgwire::messages::data::{NoData, ParameterDescription};
 use pgwire::messages::extendedquery::{BindComplete, CloseComplete, ParseComplete};
 use pgwire::messages::response::{self, ReadyForQuery};
 use tuplock_base::{CriticalSection, Oid, Result, Severity, error};
-use tuplock_session::{Client, Description, Failure, Peer, Reply, Session, TransactionStatus};
+use tuplock_session::{Client, Description, Failure, Peer, Reply, Scribe, Session, TransactionStatus};
 
 pub use access::{AccessRules, Ask};
-pub use socket::Transport;
+pub use socket::{Socket, Transport};
 pub use startup::Door;
+pub use tap::Tap;
 pub use tls::TlsFiles;
 
 use message::Payload;
-use socket::{RawMessage, Socket};
+use socket::RawMessage;
 
 /// `ends` are the addresses of the server and of the client.
 pub async fn serve(door: &Door, transport: Box<dyn Transport>, ends: Option<[SocketAddr; 2]>) {
+    attend(door, Rc::new(accept(door, transport, ends)), ends.map(|it| it[1])).await;
+}
+
+pub fn accept(door: &Door, transport: Box<dyn Transport>, ends: Option<[SocketAddr; 2]>) -> Socket {
     let log =
         door.engine.log_for_connection(ends.map_or(Peer::UnixSocket, |[server, client]| Peer::Tcp { server, client }));
     log.connection_received();
-    let (socket, peer) = (Rc::new(Socket::new(transport, ends.map(|it| it[0]), log)), ends.map(|it| it[1]));
+    Socket::new(transport, ends.map(|it| it[0]), log)
+}
+
+pub async fn attend(door: &Door, socket: Rc<Socket>, peer: Option<SocketAddr>) {
     // The future is boxed, so that an idle connection does not carry room for a handshake.
     match Box::pin(door.open(&socket, peer)).await {
         Ok(Some((session, _key))) => {
@@ -46,6 +55,9 @@ pub async fn serve(door: &Door, transport: Box<dyn Transport>, ends: Option<[Soc
                 }
                 let error = error!(INTERNAL_ERROR, "terminating connection because of an internal error");
                 connection.session.fail(error.hint("This is a bug in tuplock.").severity(Severity::Fatal));
+            }
+            if let Some(tap) = &socket.tap {
+                Box::pin(tap.leave(&connection.session)).await;
             }
             connection.session.close().await;
         }
@@ -86,6 +98,9 @@ impl Connection {
 
     async fn handle(&mut self, RawMessage { kind, body }: RawMessage) -> Result<(), Failure> {
         let body = Payload(&body, self.socket.encoding.get());
+        if let Some(tap) = &self.socket.tap {
+            Box::pin(tap.before(&self.session, kind)).await;
+        }
         match kind {
             b'S' => {
                 let outcome = self.session.sync().await;
@@ -94,7 +109,10 @@ impl Connection {
             b'Q' | b'P' | b'B' | b'D' | b'E' | b'C' | b'H' | b'F' if self.is_skipping => Ok(()),
             b'Q' => {
                 let outcome = match self.decode(body, Payload::text) {
-                    Ok(text) => self.session.query(&text).await,
+                    Ok(text) => {
+                        self.socket.tap.iter().for_each(|tap| tap.statement(&text));
+                        self.session.query(&text).await
+                    }
                     Err(failure) => Err(failure),
                 };
                 self.end_exchange(outcome)
@@ -133,7 +151,9 @@ impl Connection {
 
     fn ready(&mut self) {
         self.is_skipping = false;
-        let status = match self.session.ready() {
+        let status = self.session.ready();
+        self.socket.tap.iter().for_each(|tap| tap.ready(&self.session, status));
+        let status = match status {
             TransactionStatus::Idle => response::TransactionStatus::Idle,
             TransactionStatus::InTransaction => response::TransactionStatus::Transaction,
             TransactionStatus::Failed => response::TransactionStatus::Error,
@@ -153,6 +173,7 @@ impl Connection {
     async fn parse(&mut self, body: Payload<'_>) -> Result<(), Failure> {
         let oid = |it: &mut Payload<'_>| Ok(Oid(u32::from_be_bytes(it.bytes()?)));
         let (name, query, types) = self.decode(body, |it| Ok((it.text()?, it.text()?, it.list(oid)?)))?;
+        self.socket.tap.iter().for_each(|tap| tap.prepares(&query));
         self.session.parse(&name, &query, &types).await?;
         self.socket.write(&ParseComplete::new());
         Ok(())

@@ -12,12 +12,13 @@ use pgwire::messages::extendedquery::PortalSuspended;
 use pgwire::messages::response::{EmptyQueryResponse, ErrorResponse, NoticeResponse, NotificationResponse};
 use pgwire::messages::startup::ParameterStatus;
 use tuplock_base::{Report, Result, Severity, bail, error};
-use tuplock_session::{Client, Encoding, Format, ProcessLog, Reply, ResultColumn};
+use tuplock_session::{Client, Encoding, Format, ProcessLog, Reply, ResultColumn, Scribe};
 
 use super::socket::{RawMessage, Socket};
 
 impl Client for Socket {
     fn send(&self, reply: Reply<'_>) {
+        self.tap.iter().for_each(|tap| tap.hears(&reply));
         match reply {
             Reply::Columns(fields, formats) => self.write_frame_with(b'T', |output| {
                 output.put_u16(fields.len() as u16);
@@ -58,6 +59,10 @@ impl Client for Socket {
 
     fn follows_settings(&self) -> bool {
         true
+    }
+
+    fn scribe(&self) -> Option<&dyn Scribe> {
+        self.tap.as_deref().map(|tap| tap as _)
     }
 
     fn server_address(&self) -> Option<std::net::SocketAddr> {

@@ -21,6 +21,8 @@ use tuplock_base::{Result, Severity, error, memory};
 use tuplock_lockmgr::{Interrupt, Proc};
 use tuplock_session::{Encoding, ProcessLog};
 
+use super::tap::Tap;
+
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
 const MAX_STARTUP_BYTES: usize = 10_000;
 const BUFFER_BYTES: usize = 8192;
@@ -47,6 +49,10 @@ pub struct Socket {
     pub log: Arc<ProcessLog>,
     /// `client_connection_check_interval`, and since when it has had that value.
     pub check: Cell<Option<(Duration, Instant)>>,
+    /// Only the connection of a program in a search has this.
+    pub tap: Option<Box<Tap>>,
+    /// The session can do nothing until the client sends more.
+    pub is_listening: Cell<bool>,
     input: RefCell<BytesMut>,
     output: RefCell<BytesMut>,
     is_urgent: Cell<bool>,
@@ -65,7 +71,21 @@ impl Socket {
     pub fn new(stream: Box<dyn Transport>, address: Option<SocketAddr>, log: Arc<ProcessLog>) -> Socket {
         let (tls, encoding, check, input, output, is_urgent, has_ended, is_broken) = Default::default();
         let stream = RefCell::new(stream);
-        Socket { stream, address, tls, encoding, log, check, input, output, is_urgent, has_ended, is_broken }
+        Socket {
+            stream,
+            address,
+            tls,
+            encoding,
+            log,
+            check,
+            tap: None,
+            is_listening: Cell::new(true),
+            input,
+            output,
+            is_urgent,
+            has_ended,
+            is_broken,
+        }
     }
 
     /// Switches to TLS, whose handshake begins with the unread input. Returns the protocol that the client named.
@@ -124,7 +144,8 @@ impl Socket {
     }
 
     async fn packet(&self, length_at: usize, limit: usize) -> Result<Option<BytesMut>> {
-        poll_fn(|context| {
+        self.is_listening.set(true);
+        let packet = poll_fn(|context| {
             loop {
                 // A client that sends and never reads must not make replies pile up.
                 ready!(self.poll_backlog(context));
@@ -148,8 +169,10 @@ impl Socket {
                     _ => ready!(self.poll_read(context)),
                 }
             }
-        })
-        .await
+        });
+        let packet = packet.await;
+        self.is_listening.set(false);
+        packet
     }
 
     /// Runs a session's work. Whenever that waits, this sends what is due and watches for the client to leave.

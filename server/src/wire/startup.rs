@@ -65,7 +65,9 @@ impl Door {
         };
         let Some(Admitted { login, version, authentication }) = admitted.unwrap_or(Ok(None))? else { return Ok(None) };
         socket.write(&Authentication::Ok);
+        let watched = socket.tap.as_ref().map(|tap| (tap, login.clone()));
         let session = Session::open_at(&self.engine, self.segment, login, socket.clone()).await?;
+        watched.into_iter().for_each(|(tap, login)| tap.seat.admit(&session, login));
         if access.life.has_ended() {
             // The session opened too late to be terminated with the others.
             session.proc().interrupt(Interrupt::Terminate);

@@ -89,6 +89,11 @@ pub trait Client {
         false
     }
 
+    /// Who wants to be told of the statements and their rows as text, whatever formats the client uses.
+    fn scribe(&self) -> Option<&dyn Scribe> {
+        None
+    }
+
     /// The address that the client connected to.
     fn server_address(&self) -> Option<std::net::SocketAddr> {
         None
@@ -119,6 +124,12 @@ pub trait Client {
     fn copy_data(&self) -> LocalBoxFuture<'_, Result<Option<Vec<u8>>>> {
         Box::pin(async { Err(Error::unsupported("COPY FROM STDIN on this connection")) })
     }
+}
+
+pub trait Scribe {
+    /// A statement has been bound. Its values stand in the places of its parameters.
+    fn statement(&self, text: &str);
+    fn row(&self, fields: &[ResultColumn], values: Vec<Option<String>>);
 }
 
 /// The client of work that nobody asked for, such as background vacuum.

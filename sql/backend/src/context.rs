@@ -6,8 +6,10 @@ use std::sync::Arc;
 use tuplock_analyze::{Analysis, BinderContext, Stop, Upgrades, inline};
 use tuplock_base::{Oid, Result, bail};
 use tuplock_catalog::tree::{Expr, NodeMut, Source};
-use tuplock_catalog::{Catalog, DeclaredFunction, Function, NameScope, Relation, RelationLocks, RowSecurityMode};
-use tuplock_lockmgr::LockMode;
+use tuplock_catalog::{
+    Catalog, DeclaredFunction, Function, NameScope, Relation, RelationLocks, RowSecurityMode, Statistics,
+};
+use tuplock_lockmgr::{LockMode, Steering};
 use tuplock_planner::{PlannerContext, fold_constants};
 use tuplock_settings::PlannerSettings;
 use tuplock_storage::{RowBuffer, ScanDirection};
@@ -78,7 +80,29 @@ impl BinderContext for Backend {
 
 impl PlannerContext for Backend {
     fn settings(&self) -> PlannerSettings {
-        self.session.settings.planner()
+        let mut settings = self.session.settings.planner();
+        for avoided in self.proc.observer().into_iter().flat_map(|it| it.steering().avoids).flatten() {
+            *match *avoided {
+                "seqscan" => &mut settings.enable_seqscan,
+                "bitmapscan" => &mut settings.enable_bitmapscan,
+                "indexscan" => &mut settings.enable_indexscan,
+                "nestloop" => &mut settings.enable_nestloop,
+                "hashjoin" => &mut settings.enable_hashjoin,
+                "mergejoin" => &mut settings.enable_mergejoin,
+                "hashagg" => &mut settings.enable_hashagg,
+                "sort" => &mut settings.enable_sort,
+                _ => continue,
+            } = false;
+        }
+        settings
+    }
+
+    fn counts(&self, table: &Relation) -> Statistics {
+        let own = *table.statistics.lock();
+        match self.proc.observer().is_some_and(|it| it.steering().large_table == Some(table.oid)) {
+            true => Statistics { pages: 1, tuples: Some(Steering::ROWS_PER_PAGE), ..own },
+            false => own,
+        }
     }
 
     fn pages(&self, table: &Relation) -> Result<u32> {

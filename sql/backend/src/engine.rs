@@ -61,6 +61,8 @@ pub struct Engine {
     pub durable: Option<Durable>,
     /// The file of `--statistics`, which is set before any session begins.
     pub statistics_dump: OnceLock<Arc<StatisticsDump>>,
+    /// Only a server that listens for clients has this.
+    pub begin_search: OnceLock<crate::driven_search::BeginSearch>,
     checkpoint: Mutex<Checkpoint>,
     next_oid: AtomicU32,
     random: Mutex<fastrand::Rng>,
@@ -125,6 +127,7 @@ impl Engine {
             bell: Bell::default(),
             durable: None,
             statistics_dump: OnceLock::new(),
+            begin_search: OnceLock::new(),
             next_oid: AtomicU32::new(stored.next_oid.0),
             random: Mutex::new(fastrand::Rng::with_seed(config.seed)),
         })
@@ -154,6 +157,7 @@ impl Engine {
             bell: Bell::default(),
             durable: None,
             statistics_dump: self.statistics_dump.clone(),
+            begin_search: OnceLock::new(),
             next_oid: AtomicU32::new(self.next_oid().0),
             random: Mutex::new(self.random.lock().clone()),
         }

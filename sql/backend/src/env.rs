@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tuplock_analyze::bind;
 use tuplock_base::{Error, Oid, Result, Xid, bail, error};
 use tuplock_catalog::{NameScope, names, text_search};
+use tuplock_lockmgr::Draw;
 use tuplock_settings::{Privilege, Scope};
 use tuplock_syntax::StringSyntax;
 use tuplock_syntax::ast::TextSearchKind;
@@ -40,24 +41,24 @@ impl Env for Backend {
     }
 
     fn transaction_time(&self) -> i64 {
-        self.transaction.started().unix_micros()
+        self.proc.draw(Draw::TransactionTime, self.transaction.started().unix_micros())
     }
 
     fn statement_time(&self) -> i64 {
-        self.session.statement_start().unix_micros()
+        self.proc.draw(Draw::StatementTime, self.session.statement_start().unix_micros())
     }
 
     fn clock_time(&self) -> i64 {
-        self.engine.clock.now().unix_micros()
+        self.proc.draw(Draw::ClockTime, self.engine.clock.now().unix_micros())
     }
 
     fn random(&self) -> u64 {
-        self.proc.draw(Oid::INVALID, self.session.random.draw() as i64) as u64
+        self.proc.draw(Draw::Random, self.session.random.draw() as i64) as u64
     }
 
     fn entropy(&self) -> Result<u128> {
         if self.engine.clock.is_simulated() {
-            let half = || u128::from(self.proc.draw(Oid::INVALID, self.session.random.draw_entropy()) as u64);
+            let half = || u128::from(self.proc.draw(Draw::Entropy, self.session.random.draw_entropy()) as u64);
             return Ok(half() << 64 | half());
         }
         let mut bytes = [0; 16];

@@ -14,6 +14,7 @@ pub mod checkpoint;
 pub mod client;
 mod context;
 pub mod counting;
+pub mod driven_search;
 mod dumped_statistics;
 pub mod durable;
 mod editor;

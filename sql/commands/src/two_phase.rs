@@ -10,7 +10,7 @@ use tuplock_base::{Result, error};
 use tuplock_catalog::object::is_temporary;
 use tuplock_catalog::{PreparedChanges, PreparedInfo};
 use tuplock_executor::Portals;
-use tuplock_lockmgr::LockTag;
+use tuplock_lockmgr::{LockTag, ProcEvent};
 use tuplock_storage::Holdings;
 
 use crate::transaction;
@@ -37,6 +37,7 @@ pub async fn prepare(backend: &Rc<Backend>, gid: &str) -> Result<()> {
     }
     let (owner, database, unix_micros) = (backend.current_user(), backend.database, engine.clock.now().unix_micros());
     let label = PreparedInfo { gid: gid.into(), xid: holdings.xid, unix_micros, owner, database };
+    backend.proc.note(ProcEvent::TwoPhase);
     let place =
         engine.prepared.reserve(&label, backend.session.settings.values().max_prepared_transactions as usize)?;
     let stand_in = backend.xact.stand_in(&holdings)?;
@@ -71,6 +72,7 @@ pub async fn finish(backend: &Rc<Backend>, gid: &str, decision: Decision) -> Res
         transaction::commit_and_begin(backend).await?;
     }
     let engine = &backend.engine;
+    backend.proc.note(ProcEvent::TwoPhase);
     let (stand_in, place) = engine.prepared.resume(backend, gid)?;
     let mut logged = Ok(());
     if let Some(durable) = &engine.durable {

@@ -10,6 +10,11 @@ use tuplock_types::Datum;
 pub trait PlannerContext: NameScope + RelationLocks {
     fn settings(&self) -> PlannerSettings;
 
+    /// Returns the table's counts in `pg_class`.
+    fn counts(&self, table: &Relation) -> tuplock_catalog::Statistics {
+        *table.statistics.lock()
+    }
+
     /// Returns how many pages a table has now, on all nodes together.
     fn pages(&self, table: &Relation) -> Result<u32>;
 

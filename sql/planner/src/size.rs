@@ -35,7 +35,7 @@ pub struct IndexSize {
 impl TableSize {
     /// Scales the last count to the pages that the heap has now. A table never counted is taken to have ten or more.
     pub fn of(context: &dyn PlannerContext, table: &Relation) -> Result<TableSize> {
-        let counted = *table.statistics.lock();
+        let counted = context.counts(table);
         let by_width = || tuples_per_page(table, table.number("fillfactor").unwrap_or(100)).max(1.0);
         let mut pages = match imported_pages(context, counted) {
             _ if !table.has_heap() => return Ok(TableSize::default()),

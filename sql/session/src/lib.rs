@@ -14,7 +14,8 @@ mod start;
 mod statistics_dump;
 mod system;
 
-pub use tuplock_backend::client::{Client, Format, Formats, Reply, ResultColumn};
+pub use tuplock_backend::client::{Client, Format, Formats, Reply, ResultColumn, Scribe};
+pub use tuplock_backend::driven_search::{DrivenSearch, SearchRequest};
 pub use tuplock_backend::engine::{Config, Engine};
 pub use tuplock_backend::history::{Edge, Party};
 pub use tuplock_backend::log::{Authentication, Peer, ProcessLog};

@@ -13,6 +13,7 @@ mod parser;
 pub mod plpgsql;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use std::ops::Range;
 
@@ -24,6 +25,7 @@ pub use identifier::{parse_qualified_name, quote_identifier, split_identifiers, 
 use lexer::Kind;
 pub use lexer::StringSyntax;
 use parser::Parser;
+pub use text::{shape_of, with_parameters};
 
 /// No tree is deeper than this. Deeper text is error 54001.
 ///

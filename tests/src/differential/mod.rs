@@ -3,7 +3,9 @@
 //! It runs with `--ignored`, and `TUPLOCK_COMPARE` as the connection string. `TUPLOCK_CASES` (100,000) and
 //! `TUPLOCK_SEED` (1) choose the cases. A difference, once mended, belongs in `sql/expressions.sql`.
 
+mod court;
 mod ddl_pairs;
+mod explored_pairs;
 mod generator;
 
 use std::env;

@@ -17,6 +17,8 @@ impl Watch {
         let session = self.turn.session;
         if let LockTag::Advisory { .. } = tag {
             self.in_statement(|statement| statement.facts.other_acts += 1);
+            self.party().connection().has_taken_advisory_lock = true;
+            self.extend_trail(tag);
         }
         if self.is_watched(tag) {
             self.touch_lock(lock, mode);

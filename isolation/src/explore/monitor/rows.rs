@@ -28,6 +28,9 @@ impl Watch {
     pub(super) fn read(&mut self, read: Read) {
         let session = self.turn.session;
         let Some(statement) = &self.parties[session].statement else { return };
+        if let Read::Table(table) | Read::Range { table, .. } = &read {
+            self.draws.read_tables.insert(*table);
+        }
         if self.turn.has_snapshot {
             self.footprint.add_read(&read);
             self.turn.has_acted = true;
@@ -50,7 +53,10 @@ impl Watch {
         }
         // A version that is replaced for good can change no more, so a request for it needs no step of its own.
         self.turn.has_acted |= !self.replaced.contains(&version);
+        self.extend_trail((root, mode));
+        let is_new = self.roots.contains_key(&version);
         self.in_statement(|statement| {
+            statement.facts.meets_new_version |= is_new;
             statement.facts.rows.insert(root);
             statement.facts.requests.insert(version.0, (version, mode));
         });
@@ -74,7 +80,8 @@ impl Watch {
     }
 
     pub(super) fn changed(&mut self, node: usize, table: Oid, old: Option<Tid>, new: Option<Tid>) {
-        self.changed_tables.insert(table);
+        *self.changes.entry(table).or_default() += 1;
+        self.in_statement(|statement| *statement.facts.changes.entry(table).or_default() += 1);
         self.party().written.add(Thing::Database, WRITE_PART);
         self.party().written.add(Thing::Table(table), WRITE_PART);
         let [old, new] = [old, new].map(|tid| Some((node, table, tid?)));
@@ -85,7 +92,10 @@ impl Watch {
                 let root = self.root(old);
                 self.roots.extend(new.map(|new| (new, root)));
             }
-            None => self.in_statement(|statement| statement.facts.other_acts += 1),
+            None => {
+                self.roots.extend(new.map(|new| (new, new)));
+                self.in_statement(|statement| statement.facts.other_acts += 1);
+            }
         }
         let Some(new) = new else { return };
         self.replaced.remove(&new);

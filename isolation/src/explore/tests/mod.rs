@@ -1,5 +1,7 @@
+mod reach;
 mod reduction;
 mod segments;
+mod variants;
 
 use super::report::{Finding, MomentState};
 use super::*;
@@ -215,7 +217,7 @@ fn sessions_on_different_rows_need_no_second_order() {
 
 #[test]
 fn a_search_that_is_cut_off_is_not_safe() {
-    let report = explorer(ACCOUNTS, &[&updates(&[1, 2]), &updates(&[1, 2])]).max_runs(3).run().unwrap();
+    let report = explorer(ACCOUNTS, &[&updates(&[1, 2]), &updates(&[1, 3])]).max_runs(3).run().unwrap();
     assert_eq!((report.is_safe(), report.search, report.runs), (false, SearchEnd::MaxRuns, 3));
     let endless = "WITH RECURSIVE r AS (SELECT 1 UNION ALL TABLE r) SELECT count(*) FROM r";
     let report = explorer("", &[endless, endless]).timeout(Duration::from_millis(1)).run().unwrap();

@@ -7,6 +7,8 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::*;
+use crate::explore::monitor::Pace;
+use crate::explore::search::{Harvest, Search};
 
 /// A workload with more orders than this is replaced by the next that its seed gives. For three seeds in four, so is one
 /// with few outcomes.
@@ -17,7 +19,7 @@ const SCHEMA: &str = "CREATE TABLE t (id int PRIMARY KEY, n int, tag int); CREAT
     CREATE TABLE child (id serial, parent int REFERENCES t ON DELETE CASCADE);";
 
 /// `#` stands for a key, and `@` for a value.
-const STATEMENTS: [&str; 30] = [
+const STATEMENTS: [&str; 32] = [
     "SELECT n FROM t WHERE id = #",
     "SELECT sum(n), count(*) FROM t",
     "SELECT id FROM t WHERE tag = #",
@@ -34,6 +36,8 @@ const STATEMENTS: [&str; 30] = [
     "UPDATE t SET tag = # WHERE id = #",
     "UPDATE t SET id = # WHERE id = #",
     "UPDATE t SET n = (SELECT sum(n) + @ FROM t) WHERE id = #",
+    "UPDATE t SET n = n * 2 + @ WHERE id <= #",
+    "INSERT INTO t SELECT id + 2, n, tag FROM t",
     "DELETE FROM t WHERE id = #",
     "INSERT INTO t VALUES (#, @, #)",
     "INSERT INTO t VALUES (#, @, #) ON CONFLICT DO NOTHING",
@@ -50,8 +54,20 @@ const STATEMENTS: [&str; 30] = [
     "SAVEPOINT s; UPDATE t SET n = @ WHERE id = #; ROLLBACK TO s",
 ];
 
-fn script(random: &mut Rng, longest: usize) -> String {
-    let templates: Vec<&str> = (0..random.usize(1..=longest)).map(|_| random.choice(STATEMENTS).unwrap()).collect();
+/// With only these, rows are mostly taken by their keys.
+const BY_KEY: [&str; 8] = [
+    "UPDATE t SET n = n * 2 + @ WHERE id = #",
+    "UPDATE t SET n = n * 2 + @ WHERE id = #",
+    "UPDATE t SET n = n + @, tag = # WHERE id = # RETURNING n",
+    "UPDATE t SET n = 10 / (n - 2) WHERE id = #",
+    "SELECT n FROM t WHERE id = # FOR UPDATE",
+    "SELECT n FROM t WHERE id = #",
+    "SELECT id FROM t WHERE tag = #",
+    "SELECT sum(n) FROM t",
+];
+
+fn script(random: &mut Rng, statements: &[&'static str], longest: usize) -> String {
+    let templates: Vec<&str> = (0..random.usize(1..=longest)).map(|_| *random.choice(statements).unwrap()).collect();
     let needs_block = templates.iter().any(|it| it.starts_with("LOCK") || it.starts_with("SAVEPOINT"));
     let fill = |c| match c {
         '#' => random.choice(['1', '1', '1', '1', '2', '3']).unwrap(),
@@ -69,9 +85,12 @@ fn script(random: &mut Rng, longest: usize) -> String {
 /// Returns the outcomes and the number of runs, if the search is complete.
 fn outcomes(explorer: &Explorer, pace: Pace) -> Option<(BTreeSet<u64>, u64)> {
     let search = |lab: &Lab| {
-        let mut search = Search::new(lab);
-        search.outcomes = Some(BTreeSet::new());
-        Ok((search.run(pace)? == SearchEnd::Complete).then(|| (search.outcomes.unwrap_or_default(), search.runs)))
+        let mut harvest = Harvest::default();
+        harvest.outcomes = Some(BTreeSet::new());
+        let Ok(end) = Search::new(lab, Arc::default(), BTreeSet::new(), &mut harvest).run(pace) else {
+            panic!("it halts")
+        };
+        Ok((end == SearchEnd::Complete).then(|| (harvest.outcomes.unwrap_or_default(), harvest.runs)))
     };
     explorer.in_lab(search).unwrap()
 }
@@ -82,12 +101,17 @@ fn seeds() -> Range<u64> {
 
 #[test]
 fn the_reduction_loses_no_outcome() {
-    compare(|explorer| explorer);
+    compare(&STATEMENTS, |explorer| explorer);
+}
+
+#[test]
+fn nor_does_it_where_rows_are_taken_by_key() {
+    compare(&BY_KEY, |explorer| explorer);
 }
 
 #[test]
 fn nor_does_it_with_segments() {
-    compare(segments::with_detector);
+    compare(&STATEMENTS, segments::with_detector);
 }
 
 #[test]
@@ -115,7 +139,7 @@ fn nor_does_it_under_an_exclusion_constraint() {
     }
 }
 
-fn compare(shape: fn(Explorer) -> Explorer) {
+fn compare(statements: &[&'static str], shape: fn(Explorer) -> Explorer) {
     let (mut all_runs, mut reduced_runs, mut all_outcomes) = (0, 0, 0);
     let most = std::env::var("TUPLOCK_ORDERS").map_or(MAX_ORDERS, |it| it.parse().unwrap());
     for seed in seeds() {
@@ -123,7 +147,8 @@ fn compare(shape: fn(Explorer) -> Explorer) {
         let wants_race = seed % 4 != 0;
         let (scripts, (found, fewer), (expected, runs)) = loop {
             let lengths = random.choice([&[2, 2][..], &[2, 2], &[3, 1], &[1, 1, 1]]).unwrap();
-            let scripts: Vec<String> = lengths.iter().map(|longest| script(&mut random, *longest)).collect();
+            let scripts: Vec<String> =
+                lengths.iter().map(|longest| script(&mut random, statements, *longest)).collect();
             let level = random.choice(["read committed", "read committed", "repeatable read", "serializable"]).unwrap();
             let workload = explorer(SCHEMA, &scripts.iter().map(String::as_str).collect::<Vec<_>>());
             let workload = shape(workload).setting("default_transaction_isolation", level).max_runs(most / 8);

@@ -63,7 +63,11 @@ pub fn commands(catalog: &Catalog, statement: &Statement, named: Option<Oid>, jo
                 it.object.as_ref().and_then(|it| catalog.relation(it.oid)).is_some_and(|it| it.parents.is_empty())
             };
             between_sequences(
-                each(tag, "table").chain(each(tag, "foreign table")).chain(each("CREATE INDEX", "index").filter(is_own)).chain(altered).collect(),
+                each(tag, "table")
+                    .chain(each(tag, "foreign table"))
+                    .chain(each("CREATE INDEX", "index").filter(is_own))
+                    .chain(altered)
+                    .collect(),
             )
         }
         Statement::AlterRelation(it) if let RelationChange::RenameColumn { to, .. } = &it.change => {

@@ -83,6 +83,7 @@ impl Cursor {
     ) -> Result<Option<SmolStr>> {
         self.start(backend).await?;
         let (mut encoded, mut count) = (Vec::with_capacity(if self.fields.is_some() { 128 } else { 0 }), 0);
+        let scribe = backend.session.client.scribe();
         while self.fields.is_none() || Some(count) != limit {
             if !self.next().await? {
                 return Ok(Some(match &self.tag {
@@ -94,6 +95,12 @@ impl Cursor {
             count += 1;
             if let Some(fields) = &self.fields {
                 encode(backend, fields, formats, &self.row, &mut encoded)?;
+                if let Some(scribe) = scribe {
+                    let text = |(field, value): (&ResultColumn, &Datum)| {
+                        value.non_null().map(|it| field.ty.to_text(it, &**backend)).transpose()
+                    };
+                    scribe.row(fields, fields.iter().zip(&self.row).map(text).collect::<Result<_>>()?);
+                }
                 backend.stream(Reply::Row { columns: fields.len(), values: &encoded }).await?;
             }
         }

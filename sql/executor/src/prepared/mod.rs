@@ -242,7 +242,7 @@ impl Analyzed {
         let plan = Rc::new(tuplock_planner::plan(backend, self.query, self.reading, expansion)?);
         Ok(Planned {
             modifies,
-            traits,
+            traits: traits.with_plan(&plan),
             targets: modifies.then(|| Targets::of(backend, &plan).map(Rc::new)).transpose()?,
             plan,
             relations: relations + expansion.locks.len(),

@@ -3,6 +3,7 @@
 mod grouping;
 mod join;
 mod programs;
+mod row_order;
 mod scan;
 mod set;
 mod subplan;

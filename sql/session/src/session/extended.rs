@@ -83,6 +83,9 @@ impl Session {
             for (value, ty) in values.iter().zip(&prepared.parameters).filter(|(_, ty)| ty.may_hold_domain()) {
                 Box::pin(DomainChecks::of(&self.backend).run(&self.backend, *ty, value)).await?;
             }
+            if let Some(scribe) = self.backend.session.client.scribe() {
+                scribe.statement(&self.with_values(&prepared.text, &values, &prepared.parameters)?);
+            }
             logged_parameters = self.spell_parameters(&values, &prepared.parameters)?;
             let (cursor, values) = match &prepared.statement {
                 Some(Statement::Call(call)) => {

@@ -15,6 +15,7 @@ use tuplock_settings::{Privilege, Source};
 use super::Session;
 use crate::start::connect;
 
+#[derive(Clone)]
 pub struct Login {
     pub user: String,
     pub database: String,

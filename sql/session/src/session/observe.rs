@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use tuplock_backend::Reader;
 use tuplock_backend::history::Edge;
-use tuplock_base::Oid;
+use tuplock_base::{Oid, Result};
 use tuplock_catalog::{NameScope, Persistence};
 use tuplock_lockmgr::Observer;
+use tuplock_types::{Datum, Type, Typmod, quote_literal};
 
 use super::Session;
 use crate::observe::RelationFacts;
@@ -34,6 +35,18 @@ impl Session {
             store: it.store,
         });
         relations.collect()
+    }
+
+    /// Returns a statement with constants in the places of its parameters.
+    pub(super) fn with_values(&self, text: &str, values: &[Datum], types: &[Type]) -> Result<String> {
+        let constant = |(value, ty): (&Datum, &Type)| {
+            let value = value.non_null().map(|it| ty.to_text(it, &*self.backend)).transpose()?;
+            let name = self.backend.type_name(&self.backend.catalog(), *ty).filter(|_| !ty.is_builtin());
+            let name = name.unwrap_or_else(|| ty.format(Typmod::NONE));
+            Ok(format!("{}::{name}", value.map_or("NULL".into(), |it| quote_literal(&it))))
+        };
+        let constants: Vec<String> = values.iter().zip(types).map(constant).collect::<Result<_>>()?;
+        Ok(tuplock_syntax::with_parameters(text, &constants))
     }
 
     /// The name of a schema, role, type or the like.

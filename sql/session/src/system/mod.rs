@@ -14,6 +14,7 @@ mod input;
 mod internal;
 mod large_objects;
 mod locks;
+mod search;
 pub mod segments;
 mod sequence;
 mod server;
@@ -90,7 +91,7 @@ pub fn install() {
         all.add_relations(standard, information_schema::RELATIONS.iter().copied().flatten());
         all.add_functions(standard, information_schema::FUNCTIONS);
         all.add_relations(own, history::RELATIONS);
-        all.add_functions(own, history::FUNCTIONS);
+        all.add_functions(own, history::FUNCTIONS.iter().chain(search::FUNCTIONS));
         all.add_relations(Home::Segments, segments::RELATIONS);
         all.add_functions(Home::Segments, segments::FUNCTIONS);
         all.add_functions(Home::Extension("pgrowlocks"), [&locks::PGROWLOCKS]);

@@ -9,7 +9,7 @@ use tuplock_backend::system::Body;
 use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::{Counter, NameScope, Object, Persistence, Privileges, Relation, Sequence, locks};
-use tuplock_lockmgr::{Owner, ProcEvent, SchedulePoint};
+use tuplock_lockmgr::{Draw, Owner, ProcEvent, SchedulePoint};
 use tuplock_syntax::parse_qualified_name;
 use tuplock_types::{Datum, Signature, Type};
 
@@ -89,7 +89,7 @@ async fn next(backend: &Backend, oid: Oid, privileges: Option<Privileges>) -> Re
             Some(cached) => (cached.current + sequence.increment, cached.taken_until),
             None => take(backend, &relation, &sequence)?,
         };
-    let drawn = backend.proc.draw(oid, current);
+    let drawn = backend.proc.draw(Draw::Sequence(oid), current);
     let (current, taken_until) = if drawn == current { (current, taken_until) } else { (drawn, drawn) };
     memory.used.insert(oid, Use { current, taken_until, counter });
     memory.last = Some(oid);

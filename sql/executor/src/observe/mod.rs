@@ -1,9 +1,14 @@
 //! What an observer must be told of a statement, beyond what the storage layer reports as it runs.
 
+mod keys;
+mod values;
+
 use tuplock_backend::Backend;
+use tuplock_base::Oid;
 use tuplock_catalog::RelationKind;
 use tuplock_catalog::tree::{Expr, ExprKind, Form, From, Node, Query, Routine};
 use tuplock_lockmgr::ProcEvent;
+use tuplock_planner::Plan;
 use tuplock_syntax::ast::Statement;
 
 /// Aggregates that give the same whatever the order of their input.
@@ -28,6 +33,14 @@ const REVEALING: [&str; 5] = ["pg_locks", "pg_stat", "snapshot", "txid", "xact"]
 pub struct Traits {
     picks_by_order: bool,
     introspects: bool,
+    compares_times: bool,
+    decides_by_chance: bool,
+    uses_sequence_value: bool,
+    /// The query may meet several rows, so its plan decides their order.
+    has_order: bool,
+    row_order: u64,
+    takes_row_of: Option<Oid>,
+    combines_rows: bool,
 }
 
 impl Traits {
@@ -61,17 +74,52 @@ impl Traits {
             }
             _ => {}
         });
-        traits
+        Traits {
+            compares_times: values::compares_times(&backend.catalog(), query),
+            decides_by_chance: values::decides_by_chance(query),
+            uses_sequence_value: values::uses_sequence_value(query),
+            has_order: Node::Query(query).any(has_choice) && keys::read_by_key(&backend.catalog(), query).is_none(),
+            takes_row_of: keys::takes_row_by_key(&backend.catalog(), query).filter(|_| !backend.engine.has_segments()),
+            ..traits
+        }
+    }
+
+    pub fn with_plan(self, plan: &Plan) -> Traits {
+        let (row_order, combines_rows) =
+            if self.has_order { (plan.row_order(), plan.combines_rows()) } else { (0, false) };
+        Traits { row_order, combines_rows, ..self }
     }
 
     pub fn note(self, backend: &Backend) {
-        for (holds, event) in
-            [(self.picks_by_order, ProcEvent::PicksByOrder), (self.introspects, ProcEvent::Introspection)]
-        {
+        if backend.proc.observer().is_none() {
+            return;
+        }
+        for (holds, event) in [
+            (true, ProcEvent::Plan { row_order: self.row_order, combines_rows: self.combines_rows }),
+            (self.picks_by_order, ProcEvent::PicksByOrder),
+            (self.introspects, ProcEvent::Introspection),
+            (self.compares_times, ProcEvent::ComparesTimes),
+            (self.decides_by_chance, ProcEvent::DecidesByChance),
+            (self.uses_sequence_value, ProcEvent::UsesSequenceValue),
+        ] {
             if holds {
                 backend.proc.note(event);
             }
         }
+        let timeouts = backend.session.settings.timeouts();
+        if let (Some(table), None) = (self.takes_row_of, timeouts.lock.or(timeouts.statement).or(timeouts.transaction))
+        {
+            backend.proc.note(ProcEvent::TakesRowByKey(table));
+        }
+    }
+}
+
+/// Whether there are several ways to carry it out.
+fn has_choice(node: &Node<'_>) -> bool {
+    match node {
+        Node::Query(query) => query.grouping.is_some() || query.distinct.is_some(),
+        Node::From(from) => matches!(from, From::Table(_) | From::Join(_) | From::SetOperation(_)),
+        Node::Expr(_) => false,
     }
 }
 
