@@ -11,11 +11,15 @@ use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
 use crate::time_slice::{Ticker, TimeSlice};
+
+/// After this long on a real clock, a future that nothing has woken counts as stuck.
+const LONGEST_REAL_WAIT: Duration = Duration::from_secs(60);
 
 /// Microseconds since the Unix epoch. A real clock's readings jump when the system's time does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -125,17 +129,23 @@ impl Clock {
         })
     }
 
-    /// Runs a future on this thread, in simulated time. The timers of a real clock never fire here.
+    /// Runs a future on this thread, in simulated time. The timers of a real clock never fire here, but with one the
+    /// future may wait for another thread, such as the one that writes the log.
     pub fn block_on<T>(&self, future: impl Future<Output = T>) -> Result<T, Stuck> {
         let mut future = pin!(future);
-        let woken = Arc::new(Woken(AtomicBool::new(false)));
+        let woken = Arc::new(Woken(AtomicBool::new(false), thread::current()));
         let waker = Waker::from(woken.clone());
         loop {
             if let Poll::Ready(output) = future.as_mut().poll(&mut Context::from_waker(&waker)) {
                 return Ok(output);
             }
+            let waiting_since = self.now();
             while !woken.0.swap(false, Ordering::AcqRel) {
-                self.take_next_timer().ok_or(Stuck)?.wake();
+                if self.is_simulated() || self.now() - waiting_since > LONGEST_REAL_WAIT {
+                    self.take_next_timer().ok_or(Stuck)?.wake();
+                } else {
+                    thread::park_timeout(LONGEST_REAL_WAIT);
+                }
             }
         }
     }
@@ -161,7 +171,7 @@ impl Clock {
     }
 
     /// Accounts for computation, which a simulated clock would otherwise never notice.
-    pub(crate) fn spend(&self, duration: Duration) {
+    pub fn spend(&self, duration: Duration) {
         if let Source::Simulated(simulation) = &self.0 {
             let now = &mut simulation.lock().now;
             *now = *now + duration;
@@ -169,11 +179,12 @@ impl Clock {
     }
 }
 
-struct Woken(AtomicBool);
+struct Woken(AtomicBool, Thread);
 
 impl Wake for Woken {
     fn wake(self: Arc<Self>) {
         self.0.store(true, Ordering::Release);
+        self.1.unpark();
     }
 }
 
