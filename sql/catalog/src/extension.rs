@@ -14,10 +14,11 @@ pub const PREINSTALLED: ExtensionDefinition =
 /// Returns the routines that a node calls itself, without those of the nodes under it.
 fn called_by(node: &Node<'_>) -> Vec<Routine> {
     match node {
-        Node::Expr(Expr { kind: ExprKind::Apply(form, _), .. }) => match form {
-            Form::Call(it) | Form::Any(it) | Form::All(it) | Form::IsDistinct(it) | Form::NullIf(it) => vec![*it],
-            _ => Vec::new(),
-        },
+        Node::Expr(Expr {
+            kind:
+                ExprKind::Apply(Form::Call(it) | Form::Any(it) | Form::All(it) | Form::IsDistinct(it) | Form::NullIf(it), _),
+            ..
+        }) => vec![*it],
         Node::Query(query) => {
             let of_windows = query.windows.iter().flat_map(|it| &it.calls);
             let aggregates = query.grouping.iter().flat_map(|it| &it.aggregates).chain(of_windows);
@@ -52,7 +53,7 @@ impl Catalog {
         let extensions = self.local.by_name.get(&Namespace::Extensions).into_iter().flat_map(|names| names.values());
         let mut calls = Vec::new();
         if extensions.filter_map(|oid| self.get(*oid)).any(|it| it.all_grants().next().is_some()) {
-            tree.walk(&mut |node| calls.extend(called_by(&node).iter().map(|it| it.signature().oid)));
+            tree.walk(&mut |node| calls.extend(called_by(node).iter().map(|it| it.signature().oid)));
             calls.retain(|it| self.grants_on_member(*it).is_some());
         }
         calls
