@@ -58,7 +58,7 @@ fn plan(context: &Context, sql: &str) -> Result<String, Stop> {
     )?;
     let subject = explain::Subject { plan: &plan, query: &query, meters: &explain::Meters::default() };
     let options = explain::Options { costs: false, ..explain::Options::parse(&[])? };
-    Ok(explain::print(options.format, explain::describe(context, subject, options)?, None).remove(0))
+    Ok(explain::print(options.format, vec![(explain::describe(context, subject, options)?, None)]).remove(0))
 }
 
 fn id() -> Expr {

@@ -55,6 +55,7 @@ pub async fn create_all(
             parents: vec![beside(parent.name.to_string())],
             bound: Some(ast::PartitionBound { values, at }),
             key: None,
+            foreign: None,
         };
         backend.proc.breathe().await?;
         Box::pin(crate::table::create(backend, &statement)).await?;
