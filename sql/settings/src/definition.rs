@@ -84,6 +84,8 @@ pub enum Effect {
     Inert,
     /// States a fact about tuplock.
     Fact,
+    /// The few places that need it look it up.
+    ReadByName,
     Sets(fn(&mut Values, &Value)),
 }
 

@@ -119,8 +119,10 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("check_function_bodies", User, Bool, "on", "Whether a routine's body is checked when it is created.")
             .sets(|s, v| s.check_function_bodies = v.bool()),
         setting("default_table_access_method", User, TEXT, "heap", "How new tables are stored.").only(&["heap"]),
-        setting("default_tablespace", User, TEXT, "", "Where new relations are stored."),
-        setting("temp_tablespaces", User, NAMES, "", "Where temporary relations are stored."),
+        setting("default_tablespace", User, TEXT, "", "Where new relations are stored.")
+            .read_by_name(),
+        setting("temp_tablespaces", User, NAMES, "", "Where temporary relations are stored.")
+            .read_by_name(),
         setting("default_toast_compression", User, one_of(&["pglz", "lz4"]), "pglz", "How long values are compressed."),
         setting("event_triggers", Superuser, Bool, "on", "Whether event triggers fire.")
             .sets(|s, v| s.event_triggers = v.bool()),
@@ -131,9 +133,11 @@ static TABLE: &[(&str, &[Setting])] = &[
             .sets(|s, v| s.row_security = v.bool()),
         setting("session_replication_role", Superuser, one_of(&["origin", "replica", "local"]), "origin",
             "Which triggers fire.").sets(|s, v| s.is_replica = v.text() == "replica"),
-        setting("xmlbinary", User, one_of(&["base64", "hex"]), "base64", "How binary values are written in XML."),
+        setting("xmlbinary", User, one_of(&["base64", "hex"]), "base64", "How binary values are written in XML.")
+            .read_by_name(),
         setting("xmloption", User, one_of(&["content", "document"]), "content",
-            "Whether XML text is a document or a fragment."),
+            "Whether XML text is a document or a fragment.")
+            .read_by_name(),
     ]),
     ("Lock Management", &[
         setting("deadlock_timeout", Superuser, integer(1, MAX).of(Milliseconds), "1000",
@@ -535,7 +539,8 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("exit_on_error", User, Bool, "off", "Whether any error ends the session.").only(&["off"]),
     ]),
     ("Developer Options", &[
-        setting("allow_in_place_tablespaces", Superuser, Bool, "off", "Whether a tablespace may have no location."),
+        setting("allow_in_place_tablespaces", Superuser, Bool, "off", "Whether a tablespace may have no location.")
+            .read_by_name(),
         setting("allow_system_table_mods", Superuser, Bool, "off", "Whether system tables may be altered.")
             .sets(|s, v| s.allow_system_table_mods = v.bool()),
         setting("debug_discard_caches", Superuser, integer(0, 0), "0", "Empties catalog caches at every chance."),
@@ -643,6 +648,10 @@ const fn setting(
 }
 
 impl Setting {
+    const fn read_by_name(self) -> Setting {
+        Setting { effect: Effect::ReadByName, ..self }
+    }
+
     const fn sets(self, assign: fn(&mut Values, &Value)) -> Setting {
         Setting { effect: Effect::Sets(assign), ..self }
     }

@@ -19,6 +19,7 @@ const UNSTEADY: &[&str] = &[
     "pg_column_size",
     "array_send",
     "record_send",
+    "regtypesend",
 ];
 
 /// These routines get only sample values as arguments, since a computed one may ask for gigabytes.

@@ -34,7 +34,6 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "pg_snapshot_xmax"(PG_SNAPSHOT) -> XID8 = |a, call| Ok(xid(of(&a[0]).xmax, call.result));
     "txid_snapshot_xmin"(TXID_SNAPSHOT) -> INT8 = |a, call| Ok(xid(of(&a[0]).xmin, call.result));
     "txid_snapshot_xmax"(TXID_SNAPSHOT) -> INT8 = |a, call| Ok(xid(of(&a[0]).xmax, call.result));
-    "xid8cmp"(XID8, XID8) -> INT4 = |a, _| Ok(Datum::Int(a[0].compare(&a[1]) as i64));
     "pg_visible_in_snapshot"(XID8, PG_SNAPSHOT) -> BOOL = |a, _| Ok(of(&a[1]).sees(a[0].as_unsigned()).into());
     "txid_visible_in_snapshot"(INT8, TXID_SNAPSHOT) -> BOOL = |a, _| Ok(of(&a[1]).sees(a[0].as_int() as u64).into());
 };
