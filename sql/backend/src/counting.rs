@@ -6,10 +6,7 @@ use std::cell::{Cell, Ref, RefCell};
 
 use tuplock_base::Oid;
 use tuplock_catalog::{Function, FunctionBody, Metric, Tallies, Tally};
-use tuplock_lockmgr::Instant;
 use tuplock_settings::TrackedFunctions;
-
-use crate::backend::Backend;
 
 #[derive(Default)]
 pub struct PendingCounts {
@@ -18,7 +15,7 @@ pub struct PendingCounts {
     pub(crate) ignores_relations: Cell<bool>,
     pub(crate) tracked_functions: Cell<TrackedFunctions>,
     /// The microseconds that the session has spent in tracked functions.
-    function_time: Cell<i64>,
+    pub(crate) function_time: Cell<i64>,
 }
 
 #[derive(Default)]
@@ -85,7 +82,7 @@ impl PendingCounts {
         own.truncations.extend(prepared.truncations);
     }
 
-    fn tracks(&self, function: &Function) -> bool {
+    pub(crate) fn tracks(&self, function: &Function) -> bool {
         match self.tracked_functions.get() {
             TrackedFunctions::None => false,
             _ if function.oid == Oid::INVALID => false,
@@ -98,62 +95,6 @@ impl PendingCounts {
     pub fn count_call(&self, function: &Function) {
         if self.tracks(function) {
             self.add(function.oid, Metric::Call, Tally { count: 1, ..Tally::default() });
-        }
-    }
-}
-
-/// Times some work of a function. Work that fails is not counted.
-pub struct FunctionTimer {
-    function: Oid,
-    started: Instant,
-    /// These two are the session's time in all functions and in this one, at the start.
-    in_all: i64,
-    in_this: i64,
-}
-
-impl FunctionTimer {
-    /// Returns `None` unless `track_functions` covers the function.
-    pub fn start(backend: &Backend, function: &Function) -> Option<FunctionTimer> {
-        let pending = &backend.session.pending;
-        pending.tracks(function).then(|| FunctionTimer {
-            function: function.oid,
-            started: backend.engine.clock.now(),
-            in_all: pending.function_time.get(),
-            in_this: pending.tallies().get(function.oid, Metric::TotalTime).amount,
-        })
-    }
-
-    pub fn stop(self, backend: &Backend) {
-        let pending = &backend.session.pending;
-        let elapsed = backend.engine.clock.now().unix_micros() - self.started.unix_micros();
-        let in_callees = pending.function_time.replace(self.in_all + elapsed) - self.in_all;
-        // Recursive calls have already added their part of the total.
-        let in_recursion = (pending.tallies().get(self.function, Metric::TotalTime).amount - self.in_this).max(0);
-        for (event, amount) in [(Metric::TotalTime, elapsed - in_recursion), (Metric::SelfTime, elapsed - in_callees)] {
-            pending.add(self.function, event, Tally { amount, ..Tally::default() });
-        }
-    }
-}
-
-/// Counts a scan when that ends, however it does.
-pub struct Counted<'a> {
-    backend: &'a Backend,
-    relation: Oid,
-    pub rows: i64,
-    pub pages: i64,
-}
-
-impl Counted<'_> {
-    pub fn scan(backend: &Backend, relation: Oid) -> Counted<'_> {
-        Counted { backend, relation, rows: 0, pages: 0 }
-    }
-}
-
-impl Drop for Counted<'_> {
-    fn drop(&mut self) {
-        self.backend.session.count(self.relation, Metric::Scan, self.rows);
-        if self.pages > 0 {
-            self.backend.session.count(self.relation, Metric::Pages, self.pages);
         }
     }
 }

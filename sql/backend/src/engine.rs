@@ -1,5 +1,7 @@
 //! One server: all that its sessions share. Nothing is global, so a process can hold many.
 
+pub mod driven_search;
+
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -62,7 +64,7 @@ pub struct Engine {
     /// The file of `--statistics`, which is set before any session begins.
     pub statistics_dump: OnceLock<Arc<StatisticsDump>>,
     /// Only a server that listens for clients has this.
-    pub begin_search: OnceLock<crate::driven_search::BeginSearch>,
+    pub begin_search: OnceLock<driven_search::BeginSearch>,
     checkpoint: Mutex<Checkpoint>,
     next_oid: AtomicU32,
     random: Mutex<fastrand::Rng>,

@@ -9,9 +9,8 @@ use tuplock_types::text_search::{TEMPLATES, parser};
 use tuplock_types::{Builtin, Env, Signature, Type, all_builtins, conversion_functions, oids, operator_functions};
 
 use crate::Catalog;
-use crate::bootstrap::{PG_CATALOG, SUPERUSER};
+use crate::bootstrap::SUPERUSER;
 use crate::function::{Function, FunctionBody, Parameter};
-use crate::system::{self, Home};
 use crate::tree::{Expr, Routine};
 
 enum Listed {
@@ -31,12 +30,15 @@ enum Listed {
     },
 }
 
+/// The functions in `pg_catalog` that need a backend, once they are installed.
+pub(crate) static OF_SERVER: std::sync::OnceLock<Vec<&'static crate::DeclaredFunction>> = std::sync::OnceLock::new();
+
 static ALL: LazyLock<BTreeMap<Oid, Listed>> = LazyLock::new(|| {
     let routines = operator_functions()
         .chain(all_builtins())
         .chain(conversion_functions())
         .map(Routine::Builtin)
-        .chain(system::installed().functions_in(Home::Schema(PG_CATALOG)).map(Routine::System));
+        .chain(OF_SERVER.get().into_iter().flatten().copied().map(Routine::System));
     let mut all: BTreeMap<_, _> =
         routines.filter_map(|it| Some((oids::function(it.signature())?, Listed::Routine(it)))).collect();
     let some_enum = Type::enumeration(Oid::FIRST_USER);

@@ -44,6 +44,7 @@ pub fn install(register: impl FnOnce(&mut SystemObjects)) {
     INSTALLED.get_or_init(|| {
         let mut all = SystemObjects::default();
         register(&mut all);
+        crate::built_in_functions::OF_SERVER.get_or_init(|| all.functions_in(Home::Schema(PG_CATALOG)).collect());
         all.unlisted = tuplock_schema(all.relations_in(Home::Schema(TUPLOCK_SCHEMA)));
         all
     });

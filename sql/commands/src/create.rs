@@ -151,7 +151,7 @@ pub async fn add(backend: &Backend, mut relation: Relation) -> Result<Arc<Relati
     require_free_name(backend, &relation)?;
     let oid = relation.oid;
     backend.lock_relation(oid, locks::CREATE).await?;
-    crate::auxiliary::tablespace::depend_on(backend, relation.tablespace).await?;
+    crate::tablespace_lookup::depend_on(backend, relation.tablespace).await?;
     if relation.has_heap() {
         relation.store = Some(backend.stores().create_heap().id());
     } else if relation.as_index().is_some_and(|it| backend.catalog().relation(it.table).is_some_and(|it| it.has_heap()))

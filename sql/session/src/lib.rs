@@ -15,7 +15,7 @@ mod statistics_dump;
 mod system;
 
 pub use tuplock_backend::client::{Client, Format, Formats, Reply, ResultColumn, Scribe};
-pub use tuplock_backend::driven_search::{DrivenSearch, SearchRequest};
+pub use tuplock_backend::engine::driven_search::{DrivenSearch, SearchRequest};
 pub use tuplock_backend::engine::{Config, Engine};
 pub use tuplock_backend::history::{Edge, Party};
 pub use tuplock_backend::log::{Authentication, Peer, ProcessLog};

@@ -1,14 +1,15 @@
 //! Plays random pairs of scripts in several orders on PostgreSQL 18. The explorer must know of every deadlock and every
 //! final state that is seen there, and each spec that it writes must show its deadlock there.
 //!
+//! `TUPLOCK_BINARY` is the full path of a release build, since a debug build searches too slowly.
 //! `TUPLOCK_PAIRS` (2,000) and `TUPLOCK_SEED` (1) choose the pairs.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
 
 use fastrand::Rng;
-use tuplock::{Explorer, Find};
 use tuplock_isolation::{Remote, STEP_TIMEOUT, Spec};
 use tuplock_lockmgr::Clock;
 
@@ -74,6 +75,7 @@ fn script(rng: &mut Rng) -> Vec<String> {
 #[ignore = "it needs the PostgreSQL 18 that TUPLOCK_COMPARE names"]
 async fn the_explorer_knows_of_all_that_happens_on_postgresql() {
     let postgresql = env::var("TUPLOCK_COMPARE").expect("TUPLOCK_COMPARE is a connection string");
+    let binary = env::var("TUPLOCK_BINARY").expect("TUPLOCK_BINARY is a path");
     let number = |name: &str, default: u64| env::var(name).map_or(default, |it| it.parse().unwrap());
     let (first, count) = (number("TUPLOCK_SEED", 1), number("TUPLOCK_PAIRS", 2000));
     let mut court = Court::new(postgresql.parse().unwrap(), DATABASE).await;
@@ -93,20 +95,27 @@ async fn the_explorer_knows_of_all_that_happens_on_postgresql() {
             seen.insert(court.observer.rows(&format!("SELECT {STATE}")).await);
         }
         court.observer.run("DROP SCHEMA s CASCADE").await;
-        let explorer = || {
-            let [a, b] = scripts.each_ref().map(|it| it.join(";\n"));
-            Explorer::new().schema(TABLES).session("a", a).session("b", b).threads(1)
+        let folder = tempfile::tempdir().unwrap();
+        let [a, b] = scripts.each_ref().map(|it| it.join(";\n"));
+        for (name, text) in [("schema.sql", TABLES), ("a.sql", &a), ("b.sql", &b)] {
+            fs::write(folder.path().join(name), text).unwrap();
+        }
+        let finds = |options: [&str; 4]| {
+            let mut explore = Command::new(&binary);
+            explore.current_dir(&folder).args(["explore", "--schema", "schema.sql", "a.sql", "b.sql"]).args(options);
+            let output = explore.output().unwrap();
+            assert!(matches!(output.status.code(), Some(0 | 1)), "seed {seed}: {output:?}");
+            output.status.code() == Some(1)
         };
         let mut fault = |what: &str| {
             faults += 1;
             println!("seed {seed}: {what}\n{scripts:#?}");
         };
-        let report = explorer().find(Find::Deadlock).run().unwrap();
-        if has_deadlock && report.found().is_empty() {
+        if !finds(["--find", "deadlock", "--emit-spec", "found.spec"]) && has_deadlock {
             fault("the deadlock is missed");
         }
-        if let Ok(text) = report.to_spec() {
-            let (spec, mut output) = (Spec::parse(Path::new("found.spec"), text).unwrap(), Vec::new());
+        if let Ok(text) = fs::read_to_string(folder.path().join("found.spec")) {
+            let (spec, mut output) = (Spec::parse(Path::new("found.spec"), &text).unwrap(), Vec::new());
             let ended = tuplock_isolation::run(&spec, &remote, &Clock::real(), STEP_TIMEOUT, &mut output).await;
             if ended.is_err() || !String::from_utf8_lossy(&output).contains("deadlock detected") {
                 fault(&format!("this spec shows no deadlock:\n{text}"));
@@ -114,8 +123,7 @@ async fn the_explorer_knows_of_all_that_happens_on_postgresql() {
             specs += 1;
         }
         for state in &seen {
-            let never = explorer().find(Find::Invariant).invariant(format!("SELECT {STATE} <> '{state}'"));
-            if never.run().unwrap().found().is_empty() {
+            if !finds(["--find", "invariant", "--invariant", &format!("SELECT {STATE} <> '{state}'")]) {
                 fault(&format!("the state {state} is missed"));
             }
         }

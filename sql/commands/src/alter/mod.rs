@@ -52,7 +52,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &AlterRelation) -> Result<()>
     if let RelationChange::Rename(new) = &statement.change
         && let Some(toast) = backend.find_toast(&backend.catalog(), &statement.relation.name)?
     {
-        return crate::toast::rename(backend, &statement.relation.name, &toast, new).await;
+        return crate::index::toast::rename(backend, &statement.relation.name, &toast, new).await;
     }
     let Some(relation) = open(backend, statement).await? else { return Ok(()) };
     typed::require_unaffected(&relation, &statement.change)?;
@@ -288,7 +288,7 @@ impl<'a> Alteration<'a> {
             ResetOptions(options) => storage::reset_options(backend, &relation, options).await,
             ClusterOn(index) => storage::cluster_on(backend, &relation, index.as_deref(), self.mode).await,
             SetAccessMethod(method) => create::require_default_storage(method.as_deref()),
-            SetTablespace(name) => crate::auxiliary::tablespace::move_relation(backend, &relation, name).await,
+            SetTablespace(name) => crate::tablespace_lookup::move_relation(backend, &relation, name).await,
             ForeignOptions(changes) => table::foreign::change_options(backend, &relation, changes).await,
             RowSecurity(is_on) => row_security::set(backend, &relation, |it| &mut it.row_security, *is_on).await,
             ForceRowSecurity(is_on) => {

@@ -72,7 +72,7 @@ impl<'a> Options<'a> {
         if tablespace.as_deref() == Some("pg_global") {
             bail!(INVALID_PARAMETER_VALUE, "pg_global cannot be used as default tablespace");
         }
-        tablespace.map(|it| crate::auxiliary::tablespace::open(backend, &backend.catalog(), &it)).transpose()
+        tablespace.map(|it| crate::tablespace_lookup::open(backend, &backend.catalog(), &it)).transpose()
     }
 
     /// Checks the options about files. There are no files, so the way of copying them does not matter.

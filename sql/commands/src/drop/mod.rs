@@ -21,6 +21,9 @@ use crate::table::column;
 /// How many dependents a message names.
 const MAX_LISTED: usize = 100;
 
+/// Who is told of the objects that are about to be dropped, and of those among them that were named.
+pub type OnDrop = std::cell::Cell<Option<fn(&Backend, &[Doomed], &[Target])>>;
+
 pub async fn run(backend: &Backend, statement: &DropObjects) -> Result<()> {
     let mut found = Vec::new();
     for name in &statement.names {
@@ -178,7 +181,7 @@ pub async fn check_under(
                 .hint("Use DROP ... CASCADE to drop the dependent objects too."));
         }
     }
-    crate::event_trigger::note_dropped(backend, &doomed, targets);
+    backend.attached.get::<OnDrop>().get().into_iter().for_each(|note| note(backend, &doomed, targets));
     Ok(doomed)
 }
 

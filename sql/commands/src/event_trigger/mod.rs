@@ -21,7 +21,7 @@ use tuplock_syntax::ast::{AuxiliaryKind, AuxiliaryName, CommentTarget, ObjectKin
 pub use create::{create, set_firing};
 pub use report::{Command, Dropped};
 
-use crate::drop::{Doomed, Target};
+use crate::drop::{Doomed, OnDrop, Target};
 
 /// Why a table is rewritten. The values are the bits of `pg_event_trigger_table_rewrite_reason()`.
 #[derive(Clone, Copy)]
@@ -137,6 +137,7 @@ pub async fn watch<T>(
 ) -> Result<T> {
     let (tag, frames) = (statement.tag(), &backend.attached.get::<Frames>().0);
     backend.require_writable(tag)?;
+    backend.attached.get::<OnDrop>().set(Some(note_dropped));
     frames.borrow_mut().push(Frame { tag, ..Frame::default() });
     let outcome = async {
         fire(backend, Event::CommandStart, tag).await?;

@@ -3,6 +3,7 @@
 pub mod build;
 pub mod concurrently;
 pub mod reindex;
+pub mod toast;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -67,7 +68,7 @@ pub async fn analyze(
     }
     require_unused(backend, &table, "CREATE INDEX")?;
     create::require_create_beside(backend, &table)?;
-    let tablespace = crate::auxiliary::tablespace::choose(backend, statement.tablespace.as_deref(), &table)?;
+    let tablespace = crate::tablespace_lookup::choose(backend, statement.tablespace.as_deref(), &table)?;
     let method = method_named(backend, statement.access_method.as_deref())?;
     for (is_wanted, property, feature) in [
         (statement.unique, "can_unique", "unique indexes"),

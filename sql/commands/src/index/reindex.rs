@@ -13,9 +13,9 @@ use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, QualifiedName, ReindexTarget};
 
 use super::build::{self, Rows};
-use super::concurrently;
+use super::{concurrently, toast};
 use crate::lookup::{full_name, missing_database, require_maintainable};
-use crate::{options, toast, transaction};
+use crate::{options, transaction};
 
 struct Reindex<'a> {
     backend: &'a Rc<Backend>,
@@ -39,7 +39,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &ast::Reindex) -> Result<()> 
         backend.transaction.block.forbid("REINDEX CONCURRENTLY")?;
     }
     if let Some(name) = &tablespace {
-        crate::auxiliary::tablespace::named(backend, name)?;
+        crate::tablespace_lookup::named(backend, name)?;
         if backend.catalog().tablespaces().next().is_some() {
             return Err(tuplock_base::Error::unsupported("REINDEX into another tablespace"));
         }

@@ -146,7 +146,7 @@ async fn add_with_index(
     key: &ast::Key,
     mut definition: Definition,
 ) -> Result<Vec<Arc<Constraint>>> {
-    definition.tablespace = crate::auxiliary::tablespace::choose(backend, key.tablespace.as_deref(), table)?;
+    definition.tablespace = crate::tablespace_lookup::choose(backend, key.tablespace.as_deref(), table)?;
     for name in &key.include {
         definition.include(table, key_column(table, name, written)?);
     }

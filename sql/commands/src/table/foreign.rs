@@ -8,7 +8,7 @@ use tuplock_catalog::foreign_data::ForeignTable;
 use tuplock_catalog::{Catalog, Part, Relation};
 use tuplock_syntax::ast::{self, AuxiliaryKind, OptionChange};
 
-use crate::auxiliary::foreign_data::Validation;
+use crate::foreign_options::Validation;
 
 const PG_FOREIGN_TABLE: Oid = Oid(3118);
 const PG_ATTRIBUTE: Oid = Oid(1249);

@@ -119,7 +119,7 @@ impl Model<'_> {
         for (object, it) in catalog.extended_statistics(self.relation.oid).filter(|_| self.has(LikeOption::Statistics))
         {
             let (keys, comment) = (it.keys.iter().map(|key| self.moved(key)).collect(), self.comment(&object.comment));
-            crate::auxiliary::statistics::copy(backend, catalog.open(table)?, &it.kinds, keys, comment).await?;
+            super::statistics::copy(backend, catalog.open(table)?, &it.kinds, keys, comment).await?;
         }
         Ok(())
     }

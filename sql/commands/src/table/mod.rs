@@ -10,6 +10,8 @@ pub mod inheritance;
 mod like;
 mod parents;
 pub mod partition;
+pub mod statistics;
+pub mod typed;
 
 use std::rc::Rc;
 
@@ -19,10 +21,9 @@ use tuplock_catalog::relation::Table;
 use tuplock_catalog::{OnCommit, Persistence, Relation, RelationKind};
 use tuplock_syntax::ast::{self, ConstraintKind, TableElement};
 
-use crate::alter::typed;
-use crate::auxiliary::tablespace;
 use crate::create;
 use crate::options::{self, Subject};
+use crate::tablespace_lookup;
 
 pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Result<()> {
     let Some(mut relation) = new_table(backend, &statement.table).await? else { return Ok(()) };
@@ -75,7 +76,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Resu
     relation.tablespace = match (&statement.table.tablespace, parent) {
         _ if relation.is_foreign() => None,
         (None, Some(_)) => parent,
-        (written, _) => tablespace::choose(backend, written.as_deref(), &relation)?,
+        (written, _) => tablespace_lookup::choose(backend, written.as_deref(), &relation)?,
     };
     relation.distribution = distribution::choose(backend, &relation, &statement.table, &constraints)?;
     let relation = create::add(backend, relation).await?;
@@ -122,7 +123,7 @@ pub async fn new_table(backend: &Backend, table: &ast::NewTable) -> Result<Optio
     };
     let relation =
         placement.relation(backend, &table.name.name, RelationKind::Table(Table { on_commit, ..Table::default() }));
-    let tablespace = tablespace::choose(backend, table.tablespace.as_deref(), &relation)?;
+    let tablespace = tablespace_lookup::choose(backend, table.tablespace.as_deref(), &relation)?;
     Ok(Some(Relation { tablespace, options: options::set(Subject::Table, &[], &table.options)?, ..relation }))
 }
 

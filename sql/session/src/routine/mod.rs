@@ -16,7 +16,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
-use tuplock_backend::counting::FunctionTimer;
+use tuplock_backend::counted_work::FunctionTimer;
 use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::{Function, FunctionBody};

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::driven_search::{DrivenSearch, SearchRequest};
+use tuplock_backend::engine::driven_search::{DrivenSearch, SearchRequest};
 use tuplock_backend::{Backend, Engine, SystemFunction};
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_lockmgr::WaitEvent;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tuplock_backend::counting::Counted;
+use tuplock_backend::counted_work::Counted;
 use tuplock_base::{Result, Tid};
 use tuplock_planner::explain::{Counter, Meter};
 use tuplock_planner::{Bitmap, IndexSearch, Scan};

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use tuplock_backend::Backend;
-use tuplock_backend::counting::Counted;
+use tuplock_backend::counted_work::Counted;
 use tuplock_base::Result;
 use tuplock_catalog::IndexKey;
 use tuplock_catalog::relation::index_facts;

@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 use tuplock_backend::catalog_row::CatalogRow;
-use tuplock_backend::counting::Counted;
+use tuplock_backend::counted_work::Counted;
 use tuplock_backend::system::rows_of;
 use tuplock_backend::{Backend, ReadView, Search};
 use tuplock_base::{Error, Result, error};

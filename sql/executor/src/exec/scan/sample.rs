@@ -1,7 +1,7 @@
 //! `TABLESAMPLE`. A hash of the seed and a row's place decides whether the row is taken, so that `REPEATABLE` gives
 //! PostgreSQL's rows.
 
-use tuplock_backend::counting::Counted;
+use tuplock_backend::counted_work::Counted;
 use tuplock_base::{Result, bail};
 use tuplock_catalog::tree::Sample;
 use tuplock_planner::{Program, Scan};

@@ -9,7 +9,7 @@ use tuplock_catalog::{NameScope, Part, Relation, locks};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::QualifiedName;
 
-use crate::index::concurrently;
+use super::concurrently;
 
 /// Locks the relation, and returns the table that it belongs to.
 async fn open(backend: &Backend, name: &QualifiedName, toast: &Relation, mode: LockMode) -> Result<Arc<Relation>> {
