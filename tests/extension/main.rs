@@ -87,9 +87,9 @@ const BEFORE_RESTART: &str = "
     SELECT b FROM t ORDER BY b COLLATE \"C\" => ab ac ba ca
     INSERT INTO t (b) VALUES ('bz') => 23514
     SELECT a FROM t EXCEPT SELECT 'B' ORDER BY 1 => A C
-    SELECT b FROM t EXCEPT SELECT 'ab' => 0A000
-    SELECT max(b) FROM t => 0A000
-    SELECT t FROM t ORDER BY t => 0A000
+    SELECT b FROM t EXCEPT SELECT 'ab' ORDER BY 1 => ba ca ac
+    SELECT max(b) FROM t => ac
+    SELECT t FROM t ORDER BY t => (A,ca,{y}) (a,ac,) (b,ab,{X}) (C,ba,{x})
     CREATE TABLE p (a caseless) PARTITION BY LIST (a) => 0A000
     CREATE TABLE measured (LIKE t); INSERT INTO measured TABLE t; ANALYZE measured
     SELECT most_common_vals, histogram_bounds FROM pg_stats WHERE attname < 'c' => {A} {b,C} null {ba,ca,ab,ac}
