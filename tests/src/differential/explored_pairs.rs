@@ -80,7 +80,7 @@ async fn the_explorer_knows_of_all_that_happens_on_postgresql() {
     let (first, count) = (number("TUPLOCK_SEED", 1), number("TUPLOCK_PAIRS", 2000));
     let mut court = Court::new(postgresql.parse().unwrap(), DATABASE).await;
     let remote = Remote::new(&format!("{postgresql} dbname={DATABASE}")).unwrap();
-    let (mut deadlocks, mut states, mut specs, mut faults) = (0, 0, 0, 0);
+    let (mut deadlocks, mut states, mut specs, mut cut_off, mut faults) = (0, 0, 0, 0, 0);
     for seed in first..first + count {
         let mut rng = Rng::with_seed(seed);
         let (scripts, mut seen, mut has_deadlock) = ([script(&mut rng), script(&mut rng)], BTreeSet::new(), false);
@@ -100,18 +100,21 @@ async fn the_explorer_knows_of_all_that_happens_on_postgresql() {
         for (name, text) in [("schema.sql", TABLES), ("a.sql", &a), ("b.sql", &b)] {
             fs::write(folder.path().join(name), text).unwrap();
         }
-        let finds = |options: [&str; 4]| {
+        let mut finds = |options: &[&str]| {
             let mut explore = Command::new(&binary);
             explore.current_dir(&folder).args(["explore", "--schema", "schema.sql", "a.sql", "b.sql"]).args(options);
             let output = explore.output().unwrap();
-            assert!(matches!(output.status.code(), Some(0 | 1)), "seed {seed}: {output:?}");
+            assert!(matches!(output.status.code(), Some(0 | 1 | 3)), "seed {seed}: {output:?}");
+            cut_off += usize::from(output.status.code() == Some(3));
             output.status.code() == Some(1)
         };
         let mut fault = |what: &str| {
             faults += 1;
             println!("seed {seed}: {what}\n{scripts:#?}");
         };
-        if !finds(["--find", "deadlock", "--emit-spec", "found.spec"]) && has_deadlock {
+        // Where PostgreSQL has shown no deadlock, the search is only for a spec, and need not be complete.
+        let timeout = if has_deadlock { "120" } else { "2" };
+        if !finds(&["--find", "deadlock", "--emit-spec", "found.spec", "--timeout", timeout]) && has_deadlock {
             fault("the deadlock is missed");
         }
         if let Ok(text) = fs::read_to_string(folder.path().join("found.spec")) {
@@ -123,14 +126,17 @@ async fn the_explorer_knows_of_all_that_happens_on_postgresql() {
             specs += 1;
         }
         for state in &seen {
-            if !finds(["--find", "invariant", "--invariant", &format!("SELECT {STATE} <> '{state}'")]) {
+            if !finds(&["--find", "invariant", "--invariant", &format!("SELECT {STATE} <> '{state}'")]) {
                 fault(&format!("the state {state} is missed"));
             }
+        }
+        if seed % 100 == 0 {
+            println!("up to seed {seed}: {faults} faults");
         }
         (deadlocks, states) = (deadlocks + usize::from(has_deadlock), states + seen.len());
     }
     println!(
-        "{count} pairs: {deadlocks} deadlock on PostgreSQL, {states} final states, {specs} specs, {faults} faults"
+        "{count} pairs: {deadlocks} deadlock on PostgreSQL, {states} final states, {specs} specs, {cut_off} cut off, {faults} faults"
     );
     assert_eq!(faults, 0);
 }
